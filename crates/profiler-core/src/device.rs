@@ -1,0 +1,124 @@
+//! What the collector needs from a profiled GPU device. Outside the compatibility promise.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use trace_format::Nanos;
+
+/// A profiled device, as the collector sees it. All times are on the clock of `now()`.
+pub trait GpuSource: Send + Sync {
+    /// Samples the driver's clock when that is due, and appends the frames that are ready, oldest
+    /// first. Called on the collector thread every 2 to 50 ms while a session exists; it must not
+    /// poll or submit on the game's device.
+    ///
+    /// No more passes are expected for frames below `settled_before`. Frames below `give_up_before`
+    /// must come out now, with whatever is still pending counted as missing.
+    fn collect(&self, settled_before: u64, give_up_before: u64, frames: &mut Vec<GpuFrame>);
+
+    /// The oldest frame that has passes and that `collect` has not handed over.
+    fn oldest_pending(&self) -> Option<u64>;
+
+    /// Waits for pending readbacks. Called once, on the thread that ends the session; it may poll.
+    fn drain(&self, timeout: Duration);
+
+    /// The device's description, as it stands now.
+    fn describe(&self) -> DeviceInfo;
+
+    /// Bytes allocated on the device, where the backend tells. Called on the collector thread a
+    /// few times a second while recording.
+    fn memory_bytes(&self) -> Option<u64>;
+
+    /// Whether the profiler is gone and `collect` has nothing more to give.
+    fn is_finished(&self) -> bool;
+}
+
+/// What a trace says about a device.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DeviceInfo {
+    /// `Vulkan`, `Metal`, `Direct3D12` or `OpenGL`. In lower case it fills in `{backend}`.
+    pub backend: String,
+    /// The adapter's name.
+    pub adapter: String,
+    /// The driver's name and version.
+    pub driver: String,
+    /// Whether passes are timed.
+    pub timestamps: bool,
+    /// The length of a tick, as the driver states it.
+    pub period_ns: f64,
+    /// The smallest step seen between timestamps.
+    pub resolution_ns: Option<f64>,
+    /// Whether queries are resolved only after their submission has completed.
+    pub deferred_readback: bool,
+    /// How the clock is calibrated.
+    pub clock: ClockMethod,
+    /// How fast the GPU's clock runs against the CPU's.
+    pub drift_ppm: Option<f64>,
+    /// A few words that follow `calibrated:` or `uncalibrated:` in the trace.
+    pub placement: String,
+    /// Sentences about anything unusual, such as a switch to deferred readback.
+    pub notes: Vec<String>,
+}
+
+/// How GPU ticks are placed on the CPU's clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClockMethod {
+    /// By reading the GPU's clock through the driver.
+    Driver,
+    /// Between the CPU times around submissions.
+    Bracket,
+    /// Not at all: work is drawn at the end of its submit.
+    #[default]
+    None,
+}
+
+/// All that one device did for one frame. A frame without passes has none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GpuFrame {
+    /// The frame's ID.
+    pub frame: u64,
+    /// The passes and scopes that passed their checks, in any order.
+    pub spans: Vec<GpuSpan>,
+    /// Passes and scopes whose timestamps failed their checks.
+    pub invalid: u32,
+    /// Whether some pass was submitted and has no valid times.
+    pub missing: bool,
+    /// Whether some pass went untimed for want of room.
+    pub dropped: bool,
+    /// How far any of its times may be from the truth; `None` when uncalibrated.
+    pub uncertainty: Option<Nanos>,
+}
+
+/// One pass or scope.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GpuSpan {
+    /// Its label.
+    pub name: Arc<str>,
+    /// What it times.
+    pub kind: GpuSpanKind,
+    /// When it began.
+    pub start: Nanos,
+    /// When it ended; never before `start`.
+    pub end: Nanos,
+    /// The submit that held it, where the profiler saw that.
+    pub submit: Option<SubmitLink>,
+}
+
+/// What a [`GpuSpan`] times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GpuSpanKind {
+    /// A render or compute pass.
+    Pass,
+    /// Part of the pass at this index in [`GpuFrame::spans`].
+    InsidePass(usize),
+    /// A scope on an encoder, or one whose pass has no valid times.
+    Scope,
+}
+
+/// Ties a pass to its `submit` span.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SubmitLink {
+    /// The ID that `submit_span()` returned.
+    pub id: u64,
+    /// A time read just after `submit_span()` returned.
+    pub began: Nanos,
+}

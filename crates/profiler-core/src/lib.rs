@@ -1,0 +1,4 @@
+//! A frame profiler.
+
+#[doc(hidden)]
+pub mod device;

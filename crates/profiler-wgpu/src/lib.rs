@@ -1,0 +1,1 @@
+//! GPU pass timing for wgpu.

@@ -1,0 +1,10 @@
+//! What a trace is: the names that writers and readers agree on, the Chrome JSON writer, and the
+//! little that `trace-cli` shares with a running game.
+//!
+//! This crate serves `profiler-core` and `trace-cli`, which pin its exact version. Its Rust API is
+//! outside the compatibility promise; the files that it writes are inside it.
+
+pub mod names;
+mod time;
+
+pub use time::Nanos;

@@ -1,0 +1,188 @@
+//! Every name that a writer and a reader of a trace must agree on.
+
+/// The format that this release writes. The Amoris engine writes format 1.
+pub const FORMAT: u32 = 2;
+/// The environment variable that holds a trace specification.
+pub const TRACE_VARIABLE: &str = "AMORIS_TRACE";
+/// Ends the name of a trace that is still being written, or whose writer died.
+pub const PART_SUFFIX: &str = ".part";
+
+/// Process IDs.
+pub mod pid {
+    /// The program's threads.
+    pub const CPU: u32 = 1;
+    /// The first GPU device. Further devices count up from it.
+    pub const FIRST_GPU: u32 = 2;
+}
+
+/// Values of an event's `cat`.
+pub mod category {
+    /// The `frame` event.
+    pub const FRAME: &str = "frame";
+    /// The program's spans, markers and `submit`.
+    pub const CPU: &str = "cpu";
+    /// Time spent blocked.
+    pub const WAIT: &str = "wait";
+    /// The `GPU frame` event.
+    pub const GPU_FRAME: &str = "gpu.frame";
+    /// A render or compute pass.
+    pub const GPU_PASS: &str = "gpu";
+    /// A scope inside a pass or around several.
+    pub const GPU_SCOPE: &str = "gpu.scope";
+    /// Time that a thread spent off the CPU, on a lane of its own.
+    pub const SCHED: &str = "sched";
+    /// Instant events that the profiler adds: `trace info` and `hitch`.
+    pub const PROFILER: &str = "profiler";
+}
+
+/// Event names.
+pub mod event {
+    /// One frame on the CPU.
+    pub const FRAME: &str = "frame";
+    /// One call of `Queue::submit`.
+    pub const SUBMIT: &str = "submit";
+    /// From a frame's first pass to the end of its last.
+    pub const GPU_FRAME: &str = "GPU frame";
+    /// The OS ran something else while the thread was ready.
+    pub const PREEMPTED: &str = "preempted";
+    /// The thread slept or blocked.
+    pub const ASLEEP: &str = "asleep";
+    /// Marks the start of a frame that triggered a dump.
+    pub const HITCH: &str = "hitch";
+    /// The one instant event whose args repeat `otherData`.
+    pub const TRACE_INFO: &str = "trace info";
+    /// A metadata (`M`) event whose args are `otherData` so far, for readers of a cut file or a
+    /// live stream. The last one wins, and `otherData` wins over all.
+    pub const PROGRESS: &str = "trace_progress";
+    /// A counter of the process's resident memory, in bytes.
+    pub const RESIDENT_MEMORY: &str = "resident memory";
+    /// A counter, under a device's pid, of the memory allocated on it, in bytes.
+    pub const GPU_MEMORY: &str = "GPU memory";
+    /// Format 1 has no categories; these are its waits.
+    pub const FORMAT_1_WAITS: [&str; 3] = ["wait idle", "acquire", "present"];
+}
+
+/// Keys of an event's `args`.
+pub mod arg {
+    /// The frame's ID. Absent before the first frame, and on `sched` lanes.
+    pub const FRAME: &str = "frame";
+    /// `true` on a span that had not ended, or that a panic ended. It stays out of statistics.
+    pub const UNFINISHED: &str = "unfinished";
+    /// On `submit` and on each of its passes, a number that they share. Absent from a pass whose
+    /// submit the profiler did not see.
+    pub const SUBMIT: &str = "submit";
+    /// On `GPU frame`, the sum of its passes.
+    pub const BUSY_MS: &str = "busy_ms";
+    /// `true` on a `GPU frame` that lost some of its passes. It stays out of GPU rows.
+    pub const INCOMPLETE: &str = "incomplete";
+    /// `true` on a `frame` that a graphics debugger captured, which distorts its times.
+    pub const CAPTURED: &str = "captured";
+    /// On `frame`, where there are no `sched` lanes: its duration less its thread's CPU time.
+    pub const OFF_CPU_MS: &str = "off_cpu_ms";
+    /// Beside `off_cpu_ms`, where the OS tells: the part of it spent ready to run.
+    pub const PREEMPTED_MS: &str = "preempted_ms";
+    /// On a `sched` event, and on a span moved to an overflow lane: the tid of its thread's lane.
+    pub const THREAD: &str = "thread";
+    /// On `hitch`: `cpu`, `gpu` or `request`.
+    pub const REASON: &str = "reason";
+    /// On `hitch`: the interval or GPU span that was too long.
+    pub const MS: &str = "ms";
+    /// The series of a program's counter.
+    pub const VALUE: &str = "value";
+    /// The series of a memory counter.
+    pub const BYTES: &str = "bytes";
+
+    /// Keys that a program's own arguments must not take; a `_` is added to those that would.
+    pub const RESERVED: [&str; 4] = [FRAME, UNFINISHED, SUBMIT, THREAD];
+}
+
+/// Keys of `otherData`. Any other key is one of the program's settings.
+pub mod key {
+    /// The writer and its version.
+    pub const TOOL: &str = "tool";
+    /// The format's number.
+    pub const FORMAT: &str = "format";
+    /// The first device's graphics API, or `CPU`.
+    pub const BACKEND: &str = "backend";
+    /// The first device's name.
+    pub const ADAPTER: &str = "adapter";
+    /// The first device's driver and version.
+    pub const DRIVER: &str = "driver";
+    /// Whether passes were timed.
+    pub const GPU_TIMESTAMPS: &str = "gpu_timestamps";
+    /// The length of a GPU tick.
+    pub const TIMESTAMP_PERIOD_NS: &str = "timestamp_period_ns";
+    /// The smallest step seen between GPU timestamps; null when unknown.
+    pub const TIMESTAMP_RESOLUTION_NS: &str = "timestamp_resolution_ns";
+    /// `immediate` or `deferred`.
+    pub const READBACK: &str = "readback";
+    /// Frames recorded.
+    pub const FRAMES: &str = "frames";
+    /// Frames that passed before the first recorded one.
+    pub const SKIPPED: &str = "skipped";
+    /// Frames whose GPU data did not come back whole.
+    pub const GPU_FRAMES_MISSING: &str = "gpu_frames_missing";
+    /// Frames with passes that went untimed for want of room.
+    pub const GPU_FRAMES_DROPPED: &str = "gpu_frames_dropped";
+    /// Passes and scopes whose timestamps failed their checks.
+    pub const GPU_SAMPLES_INVALID: &str = "gpu_samples_invalid";
+    /// CPU events dropped for want of room.
+    pub const EVENTS_DROPPED: &str = "events_dropped";
+    /// Text that starts with [`CALIBRATED`](super::CALIBRATED) or
+    /// [`UNCALIBRATED`](super::UNCALIBRATED).
+    pub const GPU_PLACEMENT: &str = "gpu_placement";
+    /// An object with the keys in [`clock`](super::clock).
+    pub const CLOCK: &str = "clock";
+    /// One object for each device, with `pid` and the device keys above.
+    pub const DEVICES: &str = "devices";
+    /// Sentences about anything unusual in the capture. Readers show them as warnings.
+    pub const NOTES: &str = "notes";
+    /// How time off the CPU was recorded: `timeline`, `per-frame` or `off`.
+    pub const SCHED: &str = "sched";
+    /// In a dump, what triggered it: a list of `{frame, reason, ms}`.
+    pub const TRIGGERS: &str = "triggers";
+    /// In a dump, the frame intervals of the whole run so far:
+    /// `{count, median_ms, p99_ms, p999_ms, max_ms, buckets: [[up_to_ms, count]]}`.
+    pub const FRAME_TIMES: &str = "frame_times";
+
+    /// Every key that is not a setting; a `_` is added to a setting that would take one.
+    pub const RESERVED: [&str; 22] = [
+        TOOL,
+        FORMAT,
+        BACKEND,
+        ADAPTER,
+        DRIVER,
+        GPU_TIMESTAMPS,
+        TIMESTAMP_PERIOD_NS,
+        TIMESTAMP_RESOLUTION_NS,
+        READBACK,
+        FRAMES,
+        SKIPPED,
+        GPU_FRAMES_MISSING,
+        GPU_FRAMES_DROPPED,
+        GPU_SAMPLES_INVALID,
+        EVENTS_DROPPED,
+        GPU_PLACEMENT,
+        CLOCK,
+        DEVICES,
+        NOTES,
+        SCHED,
+        TRIGGERS,
+        FRAME_TIMES,
+    ];
+}
+
+/// Keys of `otherData.clock`.
+pub mod clock {
+    /// `driver`, `bracket` or `none`.
+    pub const METHOD: &str = "method";
+    /// A half-width: the worst over the capture.
+    pub const UNCERTAINTY_US: &str = "uncertainty_us";
+    /// How fast the GPU's clock runs against the CPU's.
+    pub const DRIFT_PPM: &str = "drift_ppm";
+}
+
+/// Starts `gpu_placement` when GPU times are on the CPU's clock.
+pub const CALIBRATED: &str = "calibrated:";
+/// Starts `gpu_placement` when GPU work is drawn at the end of its submit.
+pub const UNCALIBRATED: &str = "uncalibrated:";
