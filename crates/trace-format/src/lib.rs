@@ -4,7 +4,10 @@
 //! This crate serves `profiler-core` and `trace-cli`, which pin its exact version. Its Rust API is
 //! outside the compatibility promise; the files that it writes are inside it.
 
+pub mod control;
 pub mod names;
+pub mod spec;
 mod time;
+pub mod write;
 
 pub use time::Nanos;

@@ -1,0 +1,87 @@
+//! The writer, its lanes and its files.
+
+use std::fs;
+use std::io::Write;
+
+use serde_json::{Map, Value, json};
+use trace_format::Nanos;
+use trace_format::write::{Lanes, TraceFile, Track, Writer};
+
+const TRACK: Track = Track { pid: 1, tid: 1 };
+
+#[test]
+fn awkward_text_and_numbers_stay_valid_json_that_perfetto_reads() {
+    let mut writer = Writer::new(Vec::new());
+    for name in ["say \"hi\"\n😀", "C:\\", ""] {
+        let event = writer.event(b'X', name, TRACK);
+        let event = event.spanning(Nanos(1_002), Nanos(1_009));
+        let event = event.arg("wide", u64::MAX).arg("nan", f64::NAN);
+        event.end().unwrap();
+    }
+    let other_data = Map::from_iter([("dir".to_owned(), json!(["a\\"]))]);
+    let text = String::from_utf8(writer.finish(&other_data, TRACK).unwrap()).unwrap();
+
+    assert!(text.contains(r#""ts":1.002,"dur":0.007"#), "{text}");
+    assert!(text.contains('😀'));
+    let trace: Value = serde_json::from_str(&text).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let names: Vec<_> = events.iter().map(|event| &event["name"]).collect();
+    assert_eq!(
+        names,
+        ["say \"hi\"\n😀", "C:\\ ", "(unnamed)", "trace info"]
+    );
+    assert_eq!(
+        events[0]["args"],
+        json!({"wide": "18446744073709551615", "nan": "NaN"})
+    );
+    assert_eq!(trace["otherData"], json!({"dir": ["a\\ "]}));
+    assert_eq!(events[3]["args"], trace["otherData"]);
+}
+
+#[test]
+fn slices_on_one_lane_nest_or_are_disjoint_in_any_order() {
+    let mut seed = 1_u64;
+    let mut random = |below: u64| {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        ((seed >> 33) % below) as i64
+    };
+    let mut lanes = Lanes::default();
+    let placed: Vec<_> = (0..2_000)
+        .map(|index| {
+            let start = Nanos(index + random(80));
+            let end = start + Nanos(random(200));
+            (lanes.place_nested(start, end), start, end)
+        })
+        .collect();
+    assert!(placed.iter().any(|&(lane, ..)| lane > 32));
+    for &(lane, start, end) in &placed {
+        let straddles = |&(other, s, e): &_| other == lane && start < s && s < end && end < e;
+        assert!(!placed.iter().any(straddles));
+    }
+}
+
+#[test]
+fn a_slice_takes_the_first_free_lane() {
+    let mut lanes = Lanes::default();
+    let placed = [(0, 6), (2, 4), (4, 8), (6, 9)].map(|(s, e)| lanes.place(Nanos(s), Nanos(e)));
+    assert_eq!(placed, [0, 1, 1, 0]);
+    assert_eq!(lanes.place_nested(Nanos(7), Nanos(9)), 0);
+}
+
+#[test]
+fn a_trace_is_replaced_only_by_a_whole_one_and_writers_never_share_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("new/t.json");
+    let mut first = TraceFile::create(&path).unwrap();
+    let mut second = TraceFile::create(&path).unwrap();
+    assert!(first.part_path().ends_with("t.json.part"));
+    assert!(second.part_path().ends_with("t.json.2.part"));
+
+    first.write_all(b"first").unwrap();
+    first.finish().unwrap();
+    second.write_all(b"second").unwrap();
+    assert_eq!(fs::read(&path).unwrap(), b"first");
+    second.finish().unwrap();
+    assert_eq!(fs::read(&path).unwrap(), b"second");
+    assert!(TraceFile::create(folder.path()).is_err());
+}
