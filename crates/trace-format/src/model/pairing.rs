@@ -1,0 +1,1 @@
+//! Pairs begin and end events.

@@ -1,0 +1,58 @@
+use std::{fmt, io};
+
+/// Why a trace could not be read, and where.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ReadError {
+    /// The file, if the trace came from one.
+    pub file: Option<String>,
+    /// The line and the column, counted from 1.
+    pub position: Option<(u64, u64)>,
+    /// What was wrong.
+    pub cause: Cause,
+}
+
+/// What was wrong with a trace.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The bytes could not be had.
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    /// The text is not JSON, even with the repairs that are safe.
+    #[error("invalid JSON: {0}")]
+    Syntax(String),
+    /// The input is something else.
+    #[error("not a trace: {0}")]
+    NotATrace(String),
+    /// A fixed limit was passed.
+    #[error("{0}")]
+    Limit(String),
+    /// The unpacked trace is over [`ReadOptions::max_bytes`](crate::ReadOptions::max_bytes).
+    #[error("the unpacked trace is larger than the limit of {0} bytes")]
+    TooLarge(u64),
+}
+
+impl<C: Into<Cause>> From<C> for ReadError {
+    fn from(cause: C) -> Self {
+        Self {
+            file: None,
+            position: None,
+            cause: cause.into(),
+        }
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(f, "{file}: ")?;
+        }
+        if let Some((line, column)) = self.position {
+            write!(f, "line {line}, column {column}: ")?;
+        }
+        self.cause.fmt(f)
+    }
+}
+
+impl std::error::Error for ReadError {}
