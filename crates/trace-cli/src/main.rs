@@ -1,3 +1,19 @@
-//! Entry point.
+//! Reads frame traces: what is slow, what caused a hitch, and whether a change helped.
 
-fn main() {}
+mod commands;
+mod files;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{Cli, Exit};
+
+fn main() -> ExitCode {
+    let exit = Cli::parse().run().unwrap_or_else(|error| {
+        terminal::error(&error);
+        Exit::Unusable
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,125 @@
+use serde::Serialize;
+
+use super::{Memory, Pacing, Warning};
+
+/// What limits a trace's frame rate, and what caused each hitch.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosis {
+    /// [`SCHEMA`](crate::SCHEMA).
+    pub schema: u32,
+    /// The number of selected frames.
+    pub frames: usize,
+    /// What limits the frame rate.
+    pub bound: Bound,
+    /// Worst first.
+    pub hitches: Vec<Hitch>,
+    /// Whether GPU work is split too finely.
+    pub short_passes: ShortPasses,
+    /// Absent without GPU data.
+    pub gpu_idle: Option<GpuIdle>,
+    /// Absent with fewer than two frames.
+    pub pacing: Option<Pacing>,
+    /// Peaks of the memory counters.
+    pub memory: Memory,
+    /// What was lost, repaired or left out.
+    pub warnings: Vec<Warning>,
+}
+
+/// What limits the frame rate. The figures are medians.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Bound {
+    /// The answer.
+    pub verdict: Limit,
+    /// The answer in sentences, with its figures; for `unknown`, with what to add.
+    pub summary: String,
+    /// `frame interval`.
+    pub interval_ms: Option<f64>,
+    /// `CPU work`.
+    pub cpu_work_ms: Option<f64>,
+    /// `GPU active`, on the busiest device.
+    pub gpu_active_ms: Option<f64>,
+    /// Whether the CPU waits for each frame's GPU work, so that their times add up.
+    pub serial: bool,
+    /// Under `present`, how much longer a frame could take at the same rate.
+    pub headroom_ms: Option<f64>,
+}
+
+/// What can limit a frame rate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    /// Work on the CPU.
+    Cpu,
+    /// Work on the GPU.
+    Gpu,
+    /// Vsync or a frame limiter.
+    Present,
+    /// The CPU and the GPU, about equally.
+    Balanced,
+    /// Too little is instrumented to tell.
+    Unknown,
+}
+
+/// A slow frame and its cause.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hitch {
+    /// The frame that the cause belongs to.
+    pub frame: u64,
+    /// The long frame interval, or GPU frame span.
+    pub ms: f64,
+    /// Where the time went.
+    pub side: HitchSide,
+    /// The name of a span or pass, or `preempted`, `off CPU`, `outside any span` or
+    /// `outside any pass`.
+    pub cause: String,
+    /// How far the cause ran over its usual time.
+    pub excess_ms: f64,
+    /// That usual time.
+    pub usual_ms: f64,
+    /// Whether it triggered the dump that holds it.
+    pub triggered: bool,
+    /// All that in a sentence.
+    pub summary: String,
+}
+
+/// Where a hitch's time went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HitchSide {
+    /// To the program's threads.
+    Cpu,
+    /// To the GPU.
+    Gpu,
+    /// The OS took a thread away.
+    Os,
+}
+
+/// Whether GPU work is split into too many short passes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ShortPasses {
+    /// Whether `per_frame` is 4 or more and `share` a quarter or more.
+    pub too_many: bool,
+    /// The median number of passes in a frame.
+    pub per_frame: f64,
+    /// The fraction of passes under 25 µs.
+    pub share: f64,
+    /// All that in a sentence.
+    pub summary: String,
+}
+
+/// When the busiest GPU device had nothing to do.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GpuIdle {
+    /// The fraction of the time in which no pass ran.
+    pub share: f64,
+    /// The number of such stretches longer than 1 ms.
+    pub gaps_over_1_ms: usize,
+    /// The longest stretch.
+    pub longest_gap_ms: f64,
+    /// The frame whose pass ended it.
+    pub longest_gap_frame: Option<u64>,
+    /// The median time inside a GPU frame that no pass covers.
+    pub uncovered_ms: f64,
+    /// All that in sentences.
+    pub summary: String,
+}

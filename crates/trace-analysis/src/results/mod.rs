@@ -1,0 +1,61 @@
+//! What the analyses return. Tables, JSON, the HTML page and the MCP tools all render these types.
+//! Times are milliseconds, not rounded, unless a name says otherwise.
+
+mod diagnosis;
+mod diff;
+mod frames;
+mod stats;
+mod table;
+
+pub use diagnosis::{Bound, Diagnosis, GpuIdle, Hitch, HitchSide, Limit, ShortPasses};
+pub use diff::{
+    Change, Diff, Gate, GateOutcome, GatedRow, Headline, LoneRow, Method, SettingDifference, Side,
+    Verdict,
+};
+pub use frames::{FrameDetail, FrameFigures, GpuFigures, LaneDetail, SliceDetail, SliceKind};
+pub use stats::{AsyncTotal, CounterSummary, Memory, Pacing, Row, SliceTotal, Spike, Stats};
+pub use table::{Group, Groups, Table};
+
+use serde::Serialize;
+
+/// The `schema` of every result.
+pub const SCHEMA: u32 = 1;
+
+/// Names of the rows in the `frame` group.
+pub mod metric {
+    /// The `frame` event's duration.
+    pub const CPU_FRAME: &str = "CPU frame";
+    /// The busiest thread's time in the frame, less its waits.
+    pub const CPU_WORK: &str = "CPU work";
+    /// From a frame's start to the next one's.
+    pub const FRAME_INTERVAL: &str = "frame interval";
+    /// The sum of a frame's passes.
+    pub const GPU_BUSY: &str = "GPU busy";
+    /// The union of a frame's passes.
+    pub const GPU_ACTIVE: &str = "GPU active";
+    /// The `GPU frame` event's duration.
+    pub const GPU_FRAME_SPAN: &str = "GPU frame span";
+    /// From a frame's GPU end to the next frame's GPU start.
+    pub const GPU_FRAME_GAP: &str = "GPU frame gap";
+    /// From the end of the submit that holds a frame's first pass to that pass's start.
+    pub const SUBMIT_TO_GPU_START: &str = "submit to GPU start";
+}
+
+/// Something that the reader of a result should know before trusting it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Warning {
+    /// A stable name in `snake_case`, for scripts.
+    pub code: &'static str,
+    /// The same for people. It may quote text from the trace.
+    pub message: String,
+}
+
+impl Warning {
+    /// A warning with that code and message.
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Cli, Exit};
+use crate::terminal;
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  trace-cli completions bash > ~/.local/share/bash-completion/completions/trace-cli
+  trace-cli completions fish > ~/.config/fish/completions/trace-cli.fish")]
+pub(crate) struct Args {
+    /// The shell to write it for
+    shell: Shell,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    // The generator panics on a write error, so it never sees the real stdout.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "trace-cli", &mut script);
+    terminal::print(|out| out.write_all(&script))?;
+    Ok(Exit::Done)
+}

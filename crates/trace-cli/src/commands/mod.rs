@@ -1,0 +1,46 @@
+//! The commands. Each has a file with its `Args` and a `run` function.
+
+mod completions;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Reads frame traces: what is slow, what caused a hitch, and whether a change helped.
+#[derive(Parser)]
+#[command(name = "trace-cli", version, after_help = AFTER_HELP)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  trace-cli record --exit -- ./game          Trace 300 frames and print their figures
+  trace-cli diagnose trace.json              What limits the frame rate, and why each hitch
+  trace-cli ab ./game-old ./game-new         Did the change help?
+
+Exit status: 0 done, 1 the gate found a regression, 2 bad usage or unusable input,
+3 the gate could not decide.";
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Result<Exit> {
+        match self.command {
+            Command::Completions(args) => completions::run(args),
+        }
+    }
+}
+
+/// The process's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Done = 0,
+    Regression = 1,
+    /// Bad usage or unusable input. Any `Err` from a command ends in this.
+    Unusable = 2,
+    Undecided = 3,
+}

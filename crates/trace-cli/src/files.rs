@@ -1,0 +1,51 @@
+//! Writing output files without losing anything.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+/// Writes `path` through a temporary file, so that what was there is replaced only by a whole
+/// result. Folders are created. It refuses to replace one of `inputs`.
+pub(crate) fn write_whole<T>(
+    path: &Path,
+    inputs: &[impl AsRef<Path>],
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    refuse_input(path, inputs)?;
+    replace(path, write).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails if `output` is one of `inputs`, under any name.
+pub(crate) fn refuse_input(output: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
+    let Ok(target) = fs::canonicalize(output) else {
+        return Ok(());
+    };
+    let is_target = |input: &Path| fs::canonicalize(input).is_ok_and(|input| input == target);
+    if inputs.iter().any(|input| is_target(input.as_ref())) {
+        bail!("{} is an input; choose another output", output.display());
+    }
+    Ok(())
+}
+
+fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let fill = |file: &File| {
+        let mut out = BufWriter::with_capacity(1 << 16, file);
+        let value = write(&mut out)?;
+        out.flush()?;
+        Ok(value)
+    };
+    // A device or a pipe, such as /dev/stdout, is written to and never renamed over.
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return fill(&File::options().write(true).open(path)?);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().context("it names no file")?;
+    fs::create_dir_all(folder)?;
+    // Made by `File::create_new`, the file gets the usual permissions, not owner-only ones.
+    let temporary = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    let value = fill(temporary.as_file())?;
+    temporary.persist(&path).map_err(|failed| failed.error)?;
+    Ok(value)
+}
