@@ -1,3 +1,53 @@
-//! Entry point.
+//! The project's build, test and benchmark commands.
 
-fn main() {}
+mod bench;
+mod conformance;
+mod cross_check;
+mod demo;
+mod graphics;
+mod lint;
+mod packages;
+mod shell;
+mod test;
+
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  demo                    Trace many_cubes with and without its prepass, and compare the two
+  test [FILTER...]        Run the tests
+  conformance [CHECK...]  Check the release binaries against real tools, such as Perfetto
+  lint                    Check formatting, clippy, the API docs and the scripts
+  cross-check             Run clippy for macOS, Windows and the web, and check the minimum Rust
+  bench [ARGS...]         Measure the profiler beside its peers; `bench --help` lists the rows
+
+On Linux, each command installs the system packages that it needs.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let outcome = match arguments[..] {
+        ["demo"] => demo::run(),
+        ["test", ref filters @ ..] => test::run(filters),
+        ["conformance", ref checks @ ..] => conformance::run(checks),
+        ["lint"] => lint::run(),
+        ["cross-check"] => cross_check::run(),
+        ["bench", ref arguments @ ..] => bench::run(arguments),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

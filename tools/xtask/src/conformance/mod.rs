@@ -1,0 +1,94 @@
+//! `cargo xtask conformance`: the release binaries against real tools and real files.
+//!
+//! Each check is a file of this folder and a line of `CHECKS`.
+
+mod perfetto;
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::time::Instant;
+use std::{env, fs};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::graphics::LAVAPIPE;
+use crate::packages;
+use crate::shell::{Run as _, cargo, release_binary, root};
+
+type Check = fn(&Context) -> Result<Outcome>;
+
+#[rustfmt::skip]
+const CHECKS: &[(&str, Check)] = &[
+    ("perfetto", perfetto::check),
+];
+
+/// How a check ended, if it did not fail. The text says what it saw, or why it did not run.
+enum Outcome {
+    Passed(String),
+    Skipped(String),
+}
+
+/// What a check works with.
+struct Context {
+    /// An empty folder, which is kept afterwards for people to look at.
+    out: PathBuf,
+    built: Cell<bool>,
+}
+
+impl Context {
+    /// A release binary of the workspace. A variable, such as `TRACE_CLI` for `trace-cli`, can name
+    /// one that is built already.
+    fn binary(&self, name: &str) -> Result<PathBuf> {
+        if let Some(path) = env::var_os(name.to_uppercase().replace('-', "_")) {
+            return Ok(std::path::absolute(path)?);
+        }
+        if !self.built.replace(true) {
+            cargo("build --release").run()?;
+        }
+        Ok(release_binary(name))
+    }
+}
+
+pub(crate) fn run(wanted: &[&str]) -> Result<()> {
+    let names: Vec<_> = CHECKS.iter().map(|&(name, _)| name).collect();
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(name)) {
+        bail!(
+            "no check is named {unknown:?}; the checks are {}",
+            names.join(", ")
+        );
+    }
+    packages::install(&LAVAPIPE)?;
+
+    let mut summary = String::new();
+    let mut failures = 0;
+    for (name, check) in CHECKS
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.contains(name))
+    {
+        eprintln!("\n== {name}");
+        let out = root().join("out/conformance").join(name);
+        if out.exists() {
+            fs::remove_dir_all(&out)?;
+        }
+        fs::create_dir_all(&out)?;
+        let start = Instant::now();
+        let (verdict, detail) = match check(&Context {
+            out,
+            built: Cell::new(false),
+        }) {
+            Ok(Outcome::Passed(detail)) => ("passed", detail),
+            Ok(Outcome::Skipped(reason)) => ("skipped", reason),
+            Err(error) => {
+                failures += 1;
+                ("FAILED", format!("{error:#}"))
+            }
+        };
+        summary += &format!(
+            "{verdict:8}{name} ({} s): {detail}\n",
+            start.elapsed().as_secs()
+        );
+    }
+    print!("\n{summary}");
+    ensure!(failures == 0, "{failures} of the checks failed");
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! Makes sure that there is something to render with.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use serde_json::Value;
+
+use crate::packages::{self, Package};
+use crate::shell::{Run as _, command};
+
+/// Mesa's software Vulkan driver, and the loader.
+pub(crate) const LAVAPIPE: [Package; 2] = [
+    Package::new(
+        "libvulkan.so.1",
+        ["libvulkan1", "vulkan-loader", "vulkan-icd-loader"],
+    ),
+    Package::new(
+        "libvulkan_lvp.so",
+        [
+            "mesa-vulkan-drivers",
+            "mesa-vulkan-drivers",
+            "vulkan-swrast",
+        ],
+    ),
+];
+
+pub(crate) struct Adapter {
+    pub(crate) name: String,
+    pub(crate) is_software: bool,
+}
+
+/// The adapter that many_cubes will use. On Linux, lavapipe is installed if there is no GPU.
+pub(crate) fn find_adapter(many_cubes: &Path) -> Result<Adapter> {
+    let found = probe(many_cubes);
+    if !cfg!(target_os = "linux") {
+        return found;
+    }
+    match found {
+        Ok(adapter) if !adapter.is_software => return Ok(adapter),
+        // Mesa's software OpenGL counts as an adapter too, but lavapipe is the one that is tested.
+        Ok(_) => {}
+        Err(error) if error.to_string().contains("no graphics adapter") => {
+            eprintln!(
+                "There is no graphics adapter, so Mesa's software Vulkan driver will stand in."
+            );
+        }
+        Err(error) => return Err(error),
+    }
+    packages::install(&LAVAPIPE)?;
+    probe(many_cubes)
+}
+
+fn probe(many_cubes: &Path) -> Result<Adapter> {
+    let one_frame = "--headless-bench 1 --warm 0 --count 1 --size 16x16 --aa off";
+    let output = command(many_cubes)
+        .args(one_frame.split(' '))
+        .env_remove("AMORIS_TRACE")
+        .read()?;
+    let result: Value = serde_json::from_str(&output).context("many_cubes printed no JSON")?;
+    Ok(Adapter {
+        name: result["adapter"].as_str().unwrap_or_default().to_owned(),
+        is_software: result["software"] == true,
+    })
+}

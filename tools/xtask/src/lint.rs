@@ -1,0 +1,60 @@
+//! `cargo xtask lint`
+
+use anyhow::Result;
+
+use crate::packages::{self, Package};
+use crate::shell::{Run as _, cargo, cargo_in, command, has_program};
+use crate::test::ADDED_FEATURES;
+
+/// The packages that are outside the default build.
+const OUTSIDE: [&str; 3] = ["examples/bevy", "tools/bench", "tools/fuzz"];
+
+pub(crate) const DENY_WARNINGS: &str = "-- -D warnings";
+
+pub(crate) fn run() -> Result<()> {
+    rust()?;
+    scripts()
+}
+
+fn rust() -> Result<()> {
+    cargo("fmt --all --check").run()?;
+    for packages in [
+        "--workspace".to_owned(),
+        format!("--workspace --features {ADDED_FEATURES}"),
+        "--package many-cubes --features profiler-core/disabled".to_owned(),
+    ] {
+        cargo(&format!(
+            "clippy --locked --all-targets {packages} {DENY_WARNINGS}"
+        ))
+        .run()?;
+    }
+    let mut docs = cargo(&format!(
+        "doc --workspace --lib --no-deps --features {ADDED_FEATURES}"
+    ));
+    docs.env("RUSTDOCFLAGS", "-D warnings").run()?;
+    for package in OUTSIDE {
+        eprintln!("In {package}:");
+        cargo_in(package, "fmt --check").run()?;
+        cargo_in(
+            package,
+            &format!("clippy --workspace --all-targets {DENY_WARNINGS}"),
+        )
+        .run()?;
+    }
+    Ok(())
+}
+
+fn scripts() -> Result<()> {
+    packages::install(&[Package::new(
+        "shellcheck",
+        ["shellcheck", "ShellCheck", "shellcheck"],
+    )])?;
+    command("shellcheck").arg(".ci/run").run()?;
+
+    let actionlint = if has_program("actionlint") {
+        "actionlint".into()
+    } else {
+        packages::install_with_micromamba("actionlint", &["actionlint".into()])?.join("actionlint")
+    };
+    command(actionlint).arg(".github/workflows/ci.yml").run()
+}

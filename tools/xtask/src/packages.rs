@@ -1,0 +1,221 @@
+//! Installs system packages on Linux.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs;
+use std::io::IsTerminal as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::shell::{Run as _, command, has_program, target_folder, with_first};
+
+/// A system package.
+pub(crate) struct Package {
+    /// A program or a shared library that it holds.
+    file: &'static str,
+    /// Its name in each of `MANAGERS`.
+    names: [&'static str; 3],
+}
+
+impl Package {
+    /// Takes a program or library that the package holds, and its name for apt, dnf and pacman.
+    pub(crate) const fn new(file: &'static str, names: [&'static str; 3]) -> Self {
+        Self { file, names }
+    }
+
+    fn is_installed(&self) -> bool {
+        let folders = ["usr/bin", "usr/lib", "usr/lib64", &library_folder()];
+        let holds_it = |top: &Path| {
+            folders
+                .iter()
+                .any(|folder| top.join(folder).join(self.file).exists())
+        };
+        has_program(self.file) || holds_it(Path::new("/")) || holds_it(&unpacked())
+    }
+}
+
+/// Each package manager, with the arguments that install.
+const MANAGERS: [(&str, &[&str]); 3] = [
+    ("apt-get", &["install", "--yes", "--no-install-recommends"]),
+    ("dnf", &["install", "--assumeyes"]),
+    ("pacman", &["--sync", "--needed", "--noconfirm"]),
+];
+
+/// Installs those of the packages that are missing. It does nothing on macOS and Windows.
+pub(crate) fn install(packages: &[Package]) -> Result<()> {
+    let missing: Vec<_> = packages
+        .iter()
+        .filter(|package| !package.is_installed())
+        .collect();
+    if missing.is_empty() || !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    let Some(manager) = MANAGERS
+        .iter()
+        .position(|(program, _)| has_program(program))
+    else {
+        let files: Vec<_> = missing.iter().map(|package| package.file).collect();
+        bail!(
+            "install the packages that hold {}, then try again",
+            files.join(", ")
+        );
+    };
+    let (program, arguments) = MANAGERS[manager];
+    let names: Vec<_> = missing
+        .iter()
+        .map(|package| package.names[manager])
+        .collect();
+    eprintln!("Installing {}.", names.join(", "));
+
+    if !can_be_root() {
+        ensure!(
+            program == "apt-get",
+            "as root, run: {program} {} {}",
+            arguments.join(" "),
+            names.join(" ")
+        );
+        return unpack(&names);
+    }
+    if program == "apt-get" {
+        // One dead source fails the update, yet the others may well have the packages.
+        let _ = as_root(program).arg("update").run();
+    }
+    as_root(program).args(arguments).args(&names).run()
+}
+
+/// Installs packages from conda-forge into a folder of their own, and returns its `bin`.
+pub(crate) fn install_with_micromamba(name: &str, packages: &[String]) -> Result<PathBuf> {
+    let prefix = target_folder().join("xtask").join(name);
+    let record = prefix.join("installed");
+    if fs::read_to_string(&record).ok() != Some(packages.join(" ")) {
+        ensure!(
+            has_program("micromamba"),
+            "install {} or micromamba, then try again",
+            packages.join(", ")
+        );
+        if prefix.exists() {
+            fs::remove_dir_all(&prefix)?;
+        }
+        let mut create = command("micromamba");
+        create.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ]);
+        create.arg(&prefix).args(packages).run()?;
+        fs::write(record, packages.join(" "))?;
+    }
+    Ok(prefix.join("bin"))
+}
+
+/// The variables that lead programs to the packages unpacked for a user who cannot be root.
+pub(crate) fn environment() -> Vec<(&'static str, OsString)> {
+    let top = unpacked();
+    if !top.exists() {
+        return Vec::new();
+    }
+    let list = |name, folder: &str, default: Option<&str>| {
+        let before = env::var_os(name).or(default.map(OsString::from));
+        (name, with_first(top.join(folder), before))
+    };
+    vec![
+        list("PATH", "usr/bin", None),
+        list("LD_LIBRARY_PATH", &library_folder(), None),
+        list(
+            "XDG_DATA_DIRS",
+            "usr/share",
+            Some("/usr/local/share:/usr/share"),
+        ),
+    ]
+}
+
+fn unpacked() -> PathBuf {
+    target_folder().join("xtask/system")
+}
+
+fn library_folder() -> String {
+    format!("usr/lib/{}-linux-gnu", env::consts::ARCH)
+}
+
+fn is_root() -> bool {
+    command("id")
+        .arg("-u")
+        .read()
+        .is_ok_and(|id| id.trim() == "0")
+}
+
+fn can_be_root() -> bool {
+    let sudo = |arguments: &[&str]| {
+        command("sudo")
+            .args(arguments)
+            .output()
+            .is_ok_and(|sudo| sudo.status.success())
+    };
+    is_root()
+        || sudo(&["--non-interactive", "true"])
+        || (std::io::stdin().is_terminal() && sudo(&["true"]))
+}
+
+fn as_root(program: &str) -> Command {
+    let mut elevated = command(if is_root() { "env" } else { "sudo" });
+    elevated.args(["DEBIAN_FRONTEND=noninteractive", program]);
+    elevated
+}
+
+/// Downloads Debian packages, with the dependencies that the system lacks, and unpacks them.
+fn unpack(names: &[&str]) -> Result<()> {
+    let top = unpacked();
+    eprintln!("Without root, they go into {}.", top.display());
+    let state = target_folder().join("xtask/apt");
+    let archives = state.join("archives");
+    fs::create_dir_all(state.join("lists/partial"))?;
+    let apt = || {
+        let mut apt = command("apt-get");
+        apt.arg(format!(
+            "-oDir::State::Lists={}",
+            state.join("lists").display()
+        ));
+        apt.arg(format!("-oDir::Cache={}", state.display()));
+        apt.args(["-oDebug::NoLocking=1", "--quiet"]);
+        apt
+    };
+    let _ = apt().arg("update").run();
+    fs::create_dir_all(archives.join("partial"))?;
+    apt()
+        .args(MANAGERS[0].1)
+        .args(["--download-only", "--reinstall"])
+        .args(names)
+        .run()?;
+    for entry in fs::read_dir(&archives)? {
+        let archive = entry?.path();
+        if archive
+            .extension()
+            .is_some_and(|extension| extension == "deb")
+        {
+            command("dpkg")
+                .arg("--extract")
+                .arg(&archive)
+                .arg(&top)
+                .read()?;
+            fs::remove_file(archive)?;
+        }
+    }
+    // A Vulkan driver's manifest names its library by the path that it would have had.
+    for entry in fs::read_dir(top.join("usr/share/vulkan/icd.d"))
+        .into_iter()
+        .flatten()
+    {
+        let manifest = entry?.path();
+        let text = fs::read_to_string(&manifest)?;
+        fs::write(
+            manifest,
+            text.replace(&format!("\"/{}/", library_folder()), "\""),
+        )?;
+    }
+    Ok(())
+}
