@@ -6,6 +6,8 @@
 
 pub mod control;
 #[cfg(feature = "read")]
+mod json;
+#[cfg(feature = "read")]
 mod model;
 pub mod names;
 #[cfg(feature = "read")]

@@ -54,6 +54,11 @@ pub mod event {
     /// A metadata (`M`) event whose args are `otherData` so far, for readers of a cut file or a
     /// live stream. The last one wins, and `otherData` wins over all.
     pub const PROGRESS: &str = "trace_progress";
+    /// A metadata (`M`) event on a lane that `convert` added for slices that overlap others. Its
+    /// `thread` arg is the tid that they came from, where readers put them back.
+    pub const OVERFLOW: &str = "thread_overflow";
+    /// Stands in for an empty name.
+    pub const UNNAMED: &str = "(unnamed)";
     /// A counter of the process's resident memory, in bytes.
     pub const RESIDENT_MEMORY: &str = "resident memory";
     /// A counter, under a device's pid, of the memory allocated on it, in bytes.

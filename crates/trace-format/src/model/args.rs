@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{EventId, Name};
+use super::{EventId, Name, Slice};
+use crate::json::Token;
 use crate::names::arg;
 
 /// The numeric args that every read keeps.
@@ -29,13 +30,15 @@ struct Detail {
     end: usize,
 }
 
-/// Both lists are in event order.
+/// Once `sort` has run, every list is in event order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ArgStore {
     numbers: Vec<Number>,
     details: Vec<Detail>,
-    /// Strict JSON objects, end to end.
-    text: String,
+    /// Objects as they were written, end to end.
+    text: Vec<u8>,
+    /// Begin events whose end events have args too.
+    ends: Vec<(EventId, EventId)>,
 }
 
 impl ArgStore {
@@ -48,8 +51,8 @@ impl ArgStore {
         });
     }
 
-    pub(crate) fn push_detail(&mut self, event: EventId, category: Name, args: &str) {
-        self.text.push_str(args);
+    pub(crate) fn push_detail(&mut self, event: EventId, category: Name, args: &[u8]) {
+        self.text.extend_from_slice(args);
         self.details.push(Detail {
             event,
             category,
@@ -57,12 +60,42 @@ impl ArgStore {
         });
     }
 
+    /// Makes the args of `end` count as those of `begin`.
+    pub(super) fn join(&mut self, begin: EventId, end: &Slice) {
+        if end.has_numbers() || self.written(end.event).len() > "{}".len() {
+            self.ends.push((begin, end.event));
+        }
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.ends.sort_unstable();
+    }
+
+    /// Adds the args of later events, whose IDs count from `first`.
+    pub(super) fn append(&mut self, later: Self, first: u32, names: &[Name]) {
+        let moved = |event: EventId| EventId(first + event.0);
+        self.numbers
+            .extend(later.numbers.into_iter().map(|number| Number {
+                event: moved(number.event),
+                ..number
+            }));
+        self.details
+            .extend(later.details.into_iter().map(|detail| Detail {
+                event: moved(detail.event),
+                category: names[detail.category.index()],
+                end: self.text.len() + detail.end,
+            }));
+        self.text.extend(later.text);
+    }
+
     pub(crate) fn number(&self, event: EventId, key: &str) -> Option<f64> {
-        let first = self.numbers.partition_point(|number| number.event < event);
-        (self.numbers[first..].iter())
-            .take_while(|number| number.event == event)
-            .find(|number| NUMBERS[usize::from(number.key)] == key)
-            .map(|number| number.value)
+        self.with_end(event).rev().find_map(|event| {
+            let first = self.numbers.partition_point(|number| number.event < event);
+            (self.numbers[first..].iter())
+                .take_while(|number| number.event == event)
+                .find(|number| NUMBERS[usize::from(number.key)] == key)
+                .map(|number| number.value)
+        })
     }
 
     pub(crate) fn category(&self, event: EventId) -> Option<Name> {
@@ -70,13 +103,27 @@ impl ArgStore {
     }
 
     pub(crate) fn object(&self, event: EventId) -> Map<String, Value> {
+        let objects = self
+            .with_end(event)
+            .map(|event| Token::object(self.written(event)));
+        objects
+            .reduce(|begin, end| begin.into_iter().chain(end).collect())
+            .unwrap_or_default()
+    }
+
+    fn with_end(&self, event: EventId) -> impl DoubleEndedIterator<Item = EventId> {
+        let end = self.ends.binary_search_by_key(&event, |&(begin, _)| begin);
+        std::iter::once(event).chain(end.ok().map(|index| self.ends[index].1))
+    }
+
+    fn written(&self, event: EventId) -> &[u8] {
         let Some(index) = self.find(event) else {
-            return Map::new();
+            return &[];
         };
         let start = index
             .checked_sub(1)
             .map_or(0, |before| self.details[before].end);
-        serde_json::from_str(&self.text[start..self.details[index].end]).unwrap_or_default()
+        &self.text[start..self.details[index].end]
     }
 
     fn find(&self, event: EventId) -> Option<usize> {

@@ -1,16 +1,36 @@
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 use serde_json::{Map, Value};
 
-use super::args::NUMBERS;
-use super::*;
-use crate::names::arg;
+use super::{
+    ArgStore, AsyncSlice, Category, EventId, FlowPoint, Id, Instant, InstantScope, Interner, Lane,
+    NUMBERS, Name, Sample, Slice, Warning,
+};
+use crate::Nanos;
+use crate::names::{arg, event};
 
 /// A lane of a [`TraceBuilder`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LaneId(pub(crate) u32);
+pub struct LaneId(u32);
+
+impl LaneId {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A lane, and its events that make sense only once they are in order.
+#[derive(Debug)]
+pub(crate) struct LaneDraft {
+    pub(crate) lane: Lane,
+    /// `B` and `E` events.
+    pub(crate) edges: Vec<Slice>,
+    pub(crate) flow_points: Vec<FlowPoint>,
+    /// The lane that its slices belong on.
+    pub(crate) overflow_of: Option<LaneId>,
+}
 
 /// Makes a [`Trace`] of events given in any order.
 ///
@@ -27,11 +47,20 @@ pub struct LaneId(pub(crate) u32);
 /// ```
 #[derive(Debug, Default)]
 pub struct TraceBuilder {
-    trace: Trace,
-    lanes: HashMap<(Id, Id), LaneId>,
-    processes: BTreeMap<Id, String>,
-    counters: BTreeMap<(Id, String, String), Vec<Sample>>,
-    events: u32,
+    pub(crate) names: Interner,
+    /// The IDs of async tracks and of flows.
+    pub(crate) keys: Interner,
+    pub(crate) args: ArgStore,
+    pub(crate) lanes: Vec<LaneDraft>,
+    pub(crate) async_edges: Vec<AsyncSlice>,
+    pub(crate) meta: Map<String, Value>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(super) lane_ids: HashMap<(Id, Id), LaneId>,
+    pub(super) processes: BTreeMap<Id, String>,
+    /// By process, name and series.
+    pub(super) counters: HashMap<(Id, Name, Name), Vec<Sample>>,
+    pub(super) instants: Vec<Instant>,
+    pub(super) events: u32,
 }
 
 impl TraceBuilder {
@@ -42,24 +71,29 @@ impl TraceBuilder {
 
     /// The lane with these IDs, made on first use.
     pub fn lane(&mut self, pid: impl Into<Id>, tid: impl Into<Id>) -> LaneId {
-        let lanes = &mut self.trace.lanes;
         *self
-            .lanes
+            .lane_ids
             .entry((pid.into(), tid.into()))
             .or_insert_with_key(|(pid, tid)| {
-                lanes.push(Lane {
+                let lane = Lane {
                     pid: pid.clone(),
                     tid: tid.clone(),
                     name: None,
                     slices: Vec::new(),
+                };
+                self.lanes.push(LaneDraft {
+                    lane,
+                    edges: Vec::new(),
+                    flow_points: Vec::new(),
+                    overflow_of: None,
                 });
-                LaneId(lanes.len() as u32 - 1)
+                LaneId(self.lanes.len() as u32 - 1)
             })
     }
 
     /// Names a lane. The last name wins.
     pub fn name_lane(&mut self, lane: LaneId, name: &str) {
-        self.trace.lanes[lane.0 as usize].name = Some(name.to_owned());
+        self.lanes[lane.index()].lane.name = Some(name.to_owned());
     }
 
     /// Names a process. The last name wins.
@@ -83,7 +117,7 @@ impl TraceBuilder {
         self.event(lane, name, time, Nanos::ZERO, true)
     }
 
-    /// Adds a sample to a counter's series.
+    /// Adds a sample to a counter's series, unless the value is not finite.
     pub fn counter(
         &mut self,
         pid: impl Into<Id>,
@@ -92,54 +126,61 @@ impl TraceBuilder {
         time: Nanos,
         value: f64,
     ) {
-        let key = (pid.into(), name.to_owned(), series.to_owned());
-        self.counters
-            .entry(key)
-            .or_default()
-            .push(Sample { time, value });
+        if value.is_finite() {
+            let key = (pid.into(), self.event_name(name), self.names.intern(series));
+            self.counters
+                .entry(key)
+                .or_default()
+                .push(Sample { time, value });
+        }
     }
 
     /// Sets a key of `otherData`.
     pub fn meta(&mut self, key: &str, value: impl Into<Value>) {
-        self.trace.meta.insert(key.to_owned(), value.into());
+        self.meta.insert(key.to_owned(), value.into());
     }
 
     /// Adds a warning.
     pub fn warn(&mut self, code: &'static str, message: impl Into<String>) {
-        self.trace.warnings.push(Warning::new(code, message));
+        self.warnings.push(Warning::new(code, message));
     }
 
-    /// Puts everything in order.
-    pub fn finish(self) -> Trace {
-        let mut trace = self.trace;
-        let mut lanes: Vec<_> = trace.lanes.drain(..).enumerate().collect();
-        lanes.sort_by(|(_, a), (_, b)| (&a.pid, &a.tid).cmp(&(&b.pid, &b.tid)));
-        let mut places = vec![0; lanes.len()];
-        for (place, (id, mut lane)) in lanes.into_iter().enumerate() {
-            places[id] = place;
-            lane.slices
-                .sort_unstable_by_key(|s| (s.start, Reverse(s.duration), s.event));
-            trace.lanes.push(lane);
-        }
-        for instant in &mut trace.instants {
-            instant.lane = places[instant.lane];
-        }
-        trace.instants.sort_by_key(|instant| instant.time);
-        trace.processes = self
-            .processes
-            .into_iter()
-            .map(|(pid, name)| Process { pid, name })
-            .collect();
-        for ((pid, name, series), mut samples) in self.counters {
-            samples.sort_by_key(|sample| sample.time);
-            trace.counters.push(Counter {
-                pid,
-                name,
-                series,
-                samples,
-            });
-        }
-        trace
+    #[inline]
+    pub(crate) fn next_event(&mut self) -> EventId {
+        self.events += 1;
+        EventId(self.events - 1)
+    }
+
+    /// Whether event IDs are about to run out. It leaves room for one more block of input.
+    pub(crate) fn is_full(&self) -> bool {
+        self.events > 4_000_000_000
+    }
+
+    pub(crate) fn event_name(&mut self, text: &str) -> Name {
+        self.names.intern(if text.is_empty() {
+            event::UNNAMED
+        } else {
+            text
+        })
+    }
+
+    pub(crate) fn push_instant(&mut self, lane: LaneId, slice: &Slice, scope: InstantScope) {
+        let Slice {
+            start: time,
+            name,
+            category,
+            event,
+            ..
+        } = *slice;
+        self.instants.push(Instant {
+            time,
+            name,
+            category,
+            lane: lane.index(),
+            scope,
+            frame: slice.frame(),
+            event,
+        });
     }
 
     fn event(
@@ -150,13 +191,7 @@ impl TraceBuilder {
         duration: Nanos,
         instant: bool,
     ) -> SliceBuilder<'_> {
-        let slice = Slice::new(
-            EventId(self.events),
-            self.trace.names.intern(name),
-            start,
-            duration,
-        );
-        self.events += 1;
+        let slice = Slice::new(self.next_event(), self.event_name(name), start, duration);
         SliceBuilder {
             builder: self,
             lane,
@@ -183,7 +218,7 @@ impl SliceBuilder<'_> {
     /// Sets its `cat`.
     pub fn category(mut self, text: &str) -> Self {
         self.slice.category = Category::of(text.as_bytes());
-        self.category = Some(self.builder.trace.names.intern(text));
+        self.category = Some(self.builder.names.intern(text));
         self
     }
 
@@ -201,51 +236,30 @@ impl SliceBuilder<'_> {
 
 impl Drop for SliceBuilder<'_> {
     fn drop(&mut self) {
-        let (trace, slice) = (&mut self.builder.trace, &mut self.slice);
+        let Self { builder, slice, .. } = self;
         for (key, value) in &self.args {
-            match (key.as_str(), value) {
-                (arg::FRAME, _) => value
-                    .as_u64()
-                    .into_iter()
-                    .for_each(|id| slice.set_frame(id)),
-                (arg::UNFINISHED, Value::Bool(true)) => slice.flags |= Slice::UNFINISHED,
-                (arg::INCOMPLETE, Value::Bool(true)) => slice.flags |= Slice::INCOMPLETE,
-                (arg::CAPTURED, Value::Bool(true)) => slice.flags |= Slice::CAPTURED,
-                _ => {}
+            if let (arg::FRAME, Some(frame)) = (key.as_str(), value.as_u64()) {
+                slice.set_frame(frame);
             }
-            if let Some((key, value)) = NUMBERS
-                .iter()
-                .position(|each| each == key)
-                .zip(value.as_f64())
+            if let (Some(flag), Some(true)) = (Slice::flag_named(key.as_bytes()), value.as_bool()) {
+                slice.flags |= flag;
+            }
+            if let (Some(key), Some(value)) =
+                (NUMBERS.iter().position(|each| each == key), value.as_f64())
             {
                 slice.flags |= Slice::HAS_NUMBERS;
-                trace.args.push_number(slice.event, key, value);
+                builder.args.push_number(slice.event, key, value);
             }
         }
-        let category = self.category.unwrap_or_else(|| trace.names.intern(""));
+        let category = self.category.unwrap_or_else(|| builder.names.intern(""));
         let args = Value::Object(std::mem::take(&mut self.args)).to_string();
-        trace.args.push_detail(slice.event, category, &args);
-        let lane = self.lane.0 as usize;
+        builder
+            .args
+            .push_detail(slice.event, category, args.as_bytes());
         if self.instant {
-            let Slice {
-                start: time,
-                name,
-                category,
-                event,
-                ..
-            } = *slice;
-            let (scope, frame) = (InstantScope::Thread, slice.frame());
-            trace.instants.push(Instant {
-                time,
-                name,
-                category,
-                lane,
-                scope,
-                frame,
-                event,
-            });
+            builder.push_instant(self.lane, slice, InstantScope::Thread);
         } else {
-            trace.lanes[lane].slices.push(*slice);
+            builder.lanes[self.lane.index()].lane.slices.push(*slice);
         }
     }
 }

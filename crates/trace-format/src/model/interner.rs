@@ -43,6 +43,13 @@ impl Interner {
         self.table.find(hash(&self.hasher, bytes), is_it).copied()
     }
 
+    /// Interns all of `other`, and returns what each of its names is here.
+    pub(crate) fn absorb(&mut self, other: &Self) -> Vec<Name> {
+        (0..other.len() as u32)
+            .map(|name| self.intern(other.text(Name(name))))
+            .collect()
+    }
+
     pub(crate) fn intern(&mut self, new: &str) -> Name {
         if let Some(name) = self.find(new) {
             return name;

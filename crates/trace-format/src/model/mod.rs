@@ -2,8 +2,12 @@
 
 mod args;
 mod builder;
+mod finish;
+mod flows;
 mod interner;
 mod lane;
+mod merge;
+mod order;
 mod pairing;
 mod slice;
 mod warning;
@@ -11,13 +15,15 @@ mod warning;
 use serde_json::{Map, Value};
 
 use crate::Nanos;
-pub(crate) use args::ArgStore;
+pub(crate) use args::{ArgStore, NUMBERS};
 pub use builder::{LaneId, SliceBuilder, TraceBuilder};
+pub(crate) use flows::{Binding, FlowPoint, FlowRole};
 pub(crate) use interner::Interner;
 pub use interner::Name;
 pub use lane::{Id, Lane};
 pub use slice::{Category, EventId, Slice};
 pub use warning::Warning;
+pub(crate) use warning::counted;
 
 /// Everything that a trace holds. Times are the file's own, so they may be negative or epoch times.
 #[derive(Clone, Debug, Default)]

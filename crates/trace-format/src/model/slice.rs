@@ -1,6 +1,6 @@
 use super::Name;
 use crate::Nanos;
-use crate::names::category;
+use crate::names::{arg, category};
 
 /// An event's place in its file, which breaks ties in time and is the key to its args.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,6 +91,20 @@ impl Slice {
     /// An `E` or `e` that waits to be paired. None is left in a finished trace.
     pub(crate) const END: u8 = 1 << 5;
 
+    /// The flag that an arg of this name sets when it is `true`.
+    pub(crate) fn flag_named(key: &[u8]) -> Option<u8> {
+        let flags = [
+            (arg::UNFINISHED, Self::UNFINISHED),
+            (arg::INCOMPLETE, Self::INCOMPLETE),
+            (arg::CAPTURED, Self::CAPTURED),
+        ];
+        flags
+            .iter()
+            .find(|(name, _)| name.as_bytes() == key)
+            .map(|&(_, flag)| flag)
+    }
+
+    #[inline]
     pub(crate) fn new(event: EventId, name: Name, start: Nanos, duration: Nanos) -> Self {
         let category = Category::None;
         Self {
@@ -136,6 +150,16 @@ impl Slice {
         self.has(Self::CAPTURED)
     }
 
+    /// Ends a begin event with its end event, whose args count too.
+    pub(crate) fn close(&mut self, end: &Self) {
+        self.duration = end.start - self.start;
+        if let (None, Some(frame)) = (self.frame(), end.frame()) {
+            self.set_frame(frame);
+        }
+        self.flags |= end.flags & !Self::END;
+    }
+
+    #[inline]
     pub(crate) fn has_numbers(&self) -> bool {
         self.has(Self::HAS_NUMBERS)
     }

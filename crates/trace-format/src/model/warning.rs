@@ -10,6 +10,9 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// The code of a trace whose end is missing.
+    pub const CUT: &str = "cut_file";
+
     /// A warning of that kind.
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self {
@@ -23,4 +26,9 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
+}
+
+/// `1 slice`, `2 slices`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

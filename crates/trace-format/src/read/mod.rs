@@ -1,18 +1,38 @@
 //! Reads Chrome Trace Event JSON from any producer.
+//!
+//! `input` unpacks the bytes and `blocks` streams them. `document` walks the file in order through
+//! a `window`, while other threads parse each block ahead of it into a `batch`. Either way an event
+//! is parsed by `shape` or `event`, and `collect` adds it to the trace.
 
+mod batch;
+mod blocks;
+mod collect;
+mod document;
 mod error;
+mod event;
+mod input;
+mod repairs;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod window;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
+use std::thread;
 
 use crate::Trace;
+use blocks::Blocks;
+use collect::Collector;
+use document::Document;
 pub use error::{Cause, ReadError};
+use window::Window;
 
 /// How to read a trace.
 #[derive(Clone, Copy)]
 pub struct ReadOptions<'a> {
-    /// Keep every event's args and `cat`, and the flows. This takes about three times the memory.
+    /// Keep every event's args and `cat`, and the flows. This takes about twice the memory.
     pub details: bool,
     /// The most unpacked bytes to accept.
     pub max_bytes: u64,
@@ -36,11 +56,94 @@ impl Default for ReadOptions<'_> {
 }
 
 /// Reads a trace to the end of its input: a socket, standard input or a `&[u8]`.
-pub fn read(_input: impl Read, _options: ReadOptions<'_>) -> Result<Trace, ReadError> {
-    Err(Cause::NotATrace("no format is recognised".into()).into())
+///
+/// ```
+/// let json = br#"[{"ph":"X","name":"draw","pid":1,"tid":1,"ts":0.5,"dur":7},"#;
+/// let trace = trace_format::read(&json[..], Default::default())?;
+/// assert_eq!(trace.lanes[0].slices[0].end(), trace_format::Nanos(7_500));
+/// assert_eq!(trace.warnings[0].code, "unclosed_array");
+/// # Ok::<(), trace_format::ReadError>(())
+/// ```
+pub fn read(input: impl Read, options: ReadOptions<'_>) -> Result<Trace, ReadError> {
+    read_with(
+        input::decode(input, options.progress)?,
+        options,
+        Layout::default(),
+    )
 }
 
 /// Reads the trace in a file, or on standard input if the path is `-`. Errors name the file.
 pub fn read_file(path: &Path, options: ReadOptions<'_>) -> Result<Trace, ReadError> {
-    read(File::open(path)?, options)
+    let (name, trace) = if path == Path::new("-") {
+        (
+            "standard input".to_owned(),
+            read(io::stdin().lock(), options),
+        )
+    } else {
+        let trace = open(path, options.max_bytes).map_err(ReadError::from);
+        (
+            path.display().to_string(),
+            trace.and_then(|file| read(file, options)),
+        )
+    };
+    trace.map_err(|error| ReadError {
+        file: Some(name),
+        ..error
+    })
+}
+
+fn open(path: &Path, max_bytes: u64) -> Result<File, Cause> {
+    if path.is_dir() {
+        return Err(Cause::NotATrace("it is a folder".into()));
+    }
+    let file = File::open(path)?;
+    if file.metadata()?.len() > max_bytes {
+        return Err(Cause::TooLarge(max_bytes));
+    }
+    Ok(file)
+}
+
+fn read_with(
+    input: input::Input<'_>,
+    options: ReadOptions<'_>,
+    layout: Layout,
+) -> Result<Trace, ReadError> {
+    thread::scope(|scope| {
+        let blocks = Blocks::new(input, options, layout, scope);
+        Document::read(Window::new(blocks, Collector::new(options.details)))
+    })
+}
+
+/// How the work is divided. The result never depends on it.
+#[derive(Clone, Copy, Debug)]
+struct Layout {
+    /// Bytes in a block.
+    block: usize,
+    /// Spare bytes before a block, for the event that the previous block broke off.
+    headroom: usize,
+    /// Threads that parse, besides the one that reads and merges.
+    threads: usize,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        // A fuzzer's inputs are small, and must still cross the edges of blocks.
+        if cfg!(fuzzing) {
+            return Self {
+                block: 256,
+                headroom: 64,
+                threads: 1,
+            };
+        }
+        // Beyond eight, the thread that reads and merges cannot keep up.
+        let cores = thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(8);
+        // A block is still in a core's cache when it is parsed.
+        Self {
+            block: 256 << 10,
+            headroom: 4 << 10,
+            threads: if cores > 1 { cores } else { 0 },
+        }
+    }
 }

@@ -1,0 +1,319 @@
+//! The outside of a trace: an array of events, an object around one, or one event a line.
+
+use serde_json::{Map, Value};
+
+use super::event::{Event, FIELD_DEPTH};
+use super::repairs::Repair;
+use super::shape::Shapes;
+use super::window::{Halt, Window};
+use super::{Cause, ReadError};
+use crate::json::{Cursor, Kind, MAX_DEPTH, Stop, Token};
+use crate::model::counted;
+use crate::{Trace, Warning};
+
+/// How far to look into the first object for a key that tells an event from a whole trace.
+const LOOK_AHEAD: usize = 4 << 20;
+/// Sections that hold measurements which are not read.
+const SKIPPED_SECTIONS: [&str; 2] = ["systemTraceEvents", "samples"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Array,
+    Object,
+    Lines,
+}
+
+pub(super) struct Document<'a> {
+    window: Window<'a>,
+    shapes: Shapes,
+    other_data: Map<String, Value>,
+    has_event_list: bool,
+    warnings: Vec<Warning>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn read(window: Window<'a>) -> Result<Trace, ReadError> {
+        let mut document = Self {
+            window,
+            shapes: Shapes::default(),
+            other_data: Map::new(),
+            has_event_list: false,
+            warnings: Vec::new(),
+        };
+        let form = match document.form() {
+            Ok(form) => form,
+            Err(Halt::End) => return Err(Cause::NotATrace("it is empty".into()).into()),
+            Err(Halt::Failed(error)) => return Err(error),
+        };
+        let ending = match form {
+            Form::Object => document.object(),
+            Form::Array | Form::Lines => document.events(form),
+        };
+        document.ending(form, ending)?;
+        document.finish()
+    }
+
+    fn form(&mut self) -> Result<Form, Halt> {
+        match self.window.peek()? {
+            b'[' => return Ok(Form::Array),
+            b'{' => {}
+            _ => {
+                let found = self.window.describe_next();
+                let cause = format!(
+                    "Chrome trace JSON starts with `{{` or `[`, and this starts with {found}"
+                );
+                return Err(self.window.error(Cause::NotATrace(cause)).into());
+            }
+        }
+        loop {
+            let (mut cursor, mut form) = (Cursor::new(self.window.rest(), 0), None);
+            let passed = cursor.members(0, |cursor, key| {
+                form = match &*key.unescaped() {
+                    b"ph" => Some(Form::Lines),
+                    b"traceEvents" => Some(Form::Object),
+                    _ => return cursor.value(FIELD_DEPTH).map(drop),
+                };
+                Err(Stop::Incomplete)
+            });
+            match (form, passed.and_then(|()| cursor.peek())) {
+                (Some(form), _) => return Ok(form),
+                (_, Ok(b'{' | b',')) => return Ok(Form::Lines),
+                (_, Err(Stop::Incomplete)) if self.window.rest().len() < LOOK_AHEAD => {
+                    match self.window.grow() {
+                        Err(Halt::End) => return Ok(Form::Object),
+                        grown => grown?,
+                    }
+                }
+                _ => return Ok(Form::Object),
+            }
+        }
+    }
+
+    fn object(&mut self) -> Result<(), Halt> {
+        self.list(b'}', 0, |document| {
+            let key = document
+                .window
+                .parse(|cursor, _| Ok(cursor.key()?.text().into_owned()))?;
+            match (&*key, document.window.peek()?) {
+                ("traceEvents", b'[') => document.events(Form::Object),
+                ("traceEvents", _) => {
+                    let cause = Cause::NotATrace("`traceEvents` is not an array".into());
+                    Err(document.window.error(cause).into())
+                }
+                ("otherData", b'{') => {
+                    let decode = |value: Token<'_>| Token::object(value.bytes);
+                    document.other_data = document
+                        .window
+                        .parse(|cursor, _| cursor.value(FIELD_DEPTH).map(decode))?;
+                    Ok(())
+                }
+                _ => {
+                    if document.skip_value(FIELD_DEPTH)? && SKIPPED_SECTIONS.contains(&&*key) {
+                        let warning = Warning::new(
+                            "skipped_section",
+                            format!("Skipped the `{key}` section, which is not read."),
+                        );
+                        if !document.warnings.contains(&warning) {
+                            document.warnings.push(warning);
+                        }
+                    }
+                    Ok(())
+                }
+            }
+        })
+    }
+
+    /// [`Cursor::list`] for lists that need not fit in memory.
+    fn list(
+        &mut self,
+        close: u8,
+        depth: usize,
+        mut each: impl FnMut(&mut Self) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        if depth >= MAX_DEPTH {
+            return Err(self.window.stop(Stop::TooDeep));
+        }
+        self.window.advance(1);
+        while self.window.peek()? != close {
+            each(self)?;
+            match self.window.peek()? {
+                b',' => {
+                    self.window.advance(1);
+                    let is_stray = self.window.peek()? == close;
+                    self.window.repair(Repair::StrayComma, is_stray.into());
+                }
+                byte if byte == close => {}
+                _ => return Err(self.window.stop(Stop::after_item(close))),
+            }
+        }
+        self.window.advance(1);
+        Ok(())
+    }
+
+    /// Passes a value of any size, and says whether it had any content.
+    fn skip_value(&mut self, depth: usize) -> Result<bool, Halt> {
+        let close = match self.window.peek()? {
+            b'"' => return self.skip_string(),
+            b'{' => b'}',
+            b'[' => b']',
+            _ => {
+                return self
+                    .window
+                    .parse(|cursor, _| Ok(cursor.value(depth)?.kind != Kind::Null));
+            }
+        };
+        let mut has_items = false;
+        self.list(close, depth, |document| {
+            has_items = true;
+            if close == b'}' {
+                document.window.parse(|cursor, _| cursor.key().map(drop))?;
+            }
+            document.skip_value(depth + 1).map(drop)
+        })?;
+        Ok(has_items)
+    }
+
+    fn skip_string(&mut self) -> Result<bool, Halt> {
+        self.window.advance(1);
+        let mut has_text = false;
+        loop {
+            let rest = self.window.rest();
+            let plain = memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
+            has_text |= plain > 0;
+            match rest[plain..] {
+                [b'"', ..] => {
+                    self.window.advance(plain + 1);
+                    return Ok(has_text);
+                }
+                [_, _, ..] => self.window.advance(plain + 2),
+                _ => {
+                    self.window.advance(plain);
+                    self.window.fill()?;
+                }
+            }
+        }
+    }
+
+    fn events(&mut self, form: Form) -> Result<(), Halt> {
+        self.has_event_list = true;
+        self.window.advance((form != Form::Lines).into());
+        // Whether the last thing read was an event, a comma or neither.
+        let (mut after_event, mut after_comma) = (false, false);
+        loop {
+            match self.window.peek()? {
+                b',' => {
+                    self.window
+                        .repair(Repair::StrayComma, (!after_event).into());
+                    self.window.advance(1);
+                    (after_event, after_comma) = (false, after_event || after_comma);
+                    continue;
+                }
+                b']' if form != Form::Lines => {
+                    self.window.repair(Repair::StrayComma, after_comma.into());
+                    self.window.advance(1);
+                    return Ok(());
+                }
+                b'{' => {
+                    self.window.repair(Repair::MissingComma, after_event.into());
+                    self.event()?;
+                }
+                _ if after_event || form == Form::Lines => {
+                    let wanted = if form == Form::Lines {
+                        "an event"
+                    } else {
+                        "`,` or `]`"
+                    };
+                    return Err(self.window.stop(Stop::Expected(wanted)));
+                }
+                _ => {
+                    self.skip_value(FIELD_DEPTH)?;
+                    self.window.repair(Repair::NotAnEvent, 1);
+                }
+            }
+            (after_event, after_comma) = (true, false);
+        }
+    }
+
+    fn event(&mut self) -> Result<(), Halt> {
+        if !self.window.take_batch() {
+            self.window.parse(|cursor, events| {
+                let (mut event, offset) = (Event::default(), cursor.at);
+                self.shapes.parse(cursor, &mut event)?;
+                events.add(&event, offset);
+                Ok(())
+            })?;
+        }
+        if self.window.events.builder.is_full() {
+            let limit = "it has more than the limit of 4 billion events";
+            return Err(self.window.error(Cause::Limit(limit.into())).into());
+        }
+        Ok(())
+    }
+
+    /// Judges how the input ended.
+    fn ending(&mut self, form: Form, ending: Result<(), Halt>) -> Result<(), ReadError> {
+        let ending = ending.map(|()| self.window.peek());
+        let line = self.window.line();
+        let is_whole = match ending {
+            Err(Halt::Failed(error)) | Ok(Err(Halt::Failed(error))) => return Err(error),
+            _ if !self.has_event_list => {
+                let cause = match ending {
+                    Ok(_) => "it has no `traceEvents`",
+                    Err(_) => "it ends before any `traceEvents`",
+                };
+                return Err(self.window.error(Cause::NotATrace(cause.into())));
+            }
+            Ok(_) => true,
+            Err(Halt::End) => false,
+        };
+        let left = self.window.skip_rest()?;
+        if is_whole && left > 0 {
+            let message = format!(
+                "Ignored {} after the end of the trace (from line {line}).",
+                counted(left, "byte")
+            );
+            self.warnings.push(Warning::new("trailing_text", message));
+        }
+        if self.window.blocks.was_cut || !is_whole && (left > 0 || form == Form::Object) {
+            let message = format!(
+                "The trace is cut short at line {line}. Every whole event before that was read."
+            );
+            self.warnings.insert(0, Warning::new(Warning::CUT, message));
+        } else if !is_whole && form == Form::Array {
+            let message = "The array of events is not closed, so its writer may not have finished.";
+            self.warnings
+                .insert(0, Warning::new("unclosed_array", message));
+        }
+        if form == Form::Lines {
+            self.window.events.repairs.forget(Repair::MissingComma);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Trace, ReadError> {
+        self.window.settle_repairs();
+        // Dropping the blocks here frees their memory before the slices are put in order.
+        drop(self.window.blocks);
+        let events = self.window.events;
+        if let Some(line) = events
+            .repairs
+            .line(Repair::NotAnEvent)
+            .filter(|_| !events.saw_event)
+        {
+            let cause = Cause::NotATrace("nothing in it is an event with a `ph`".into());
+            return Err(ReadError {
+                file: None,
+                position: Some((line, 1)),
+                cause,
+            });
+        }
+        let mut builder = events.builder;
+        builder.warnings = self.warnings;
+        builder.warnings.extend(events.repairs.warnings());
+        builder.meta = match events.progress {
+            Some(progress) if self.other_data.is_empty() => Token::object(&progress),
+            _ => self.other_data,
+        };
+        Ok(builder.finish())
+    }
+}
