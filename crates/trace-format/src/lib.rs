@@ -6,6 +6,8 @@
 
 pub mod control;
 #[cfg(feature = "read")]
+mod convert;
+#[cfg(feature = "read")]
 mod json;
 #[cfg(feature = "read")]
 mod model;
@@ -16,6 +18,8 @@ pub mod spec;
 mod time;
 pub mod write;
 
+#[cfg(feature = "read")]
+pub use convert::{Converted, Cut, convert, convert_to_file};
 #[cfg(feature = "read")]
 pub use model::{
     AsyncSlice, Category, Counter, EventId, Flow, Id, Instant, InstantScope, Lane, LaneId, Name,

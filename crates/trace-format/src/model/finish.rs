@@ -21,7 +21,7 @@ impl TraceBuilder {
         self.report(
             "overlapping_slices",
             overlaps,
-            "Kept",
+            "kept",
             "slice",
             "in partial overlap with another on the same thread",
         );
@@ -44,7 +44,7 @@ impl TraceBuilder {
             let events = counted(unbound, "flow event");
             self.warn(
                 "unbound_flow",
-                format!("Skipped {events} without a slice at both ends."),
+                format!("skipped {events} without a slice at both ends"),
             );
         }
 
@@ -116,21 +116,21 @@ impl TraceBuilder {
         self.report(
             "unmatched_end",
             unmatched,
-            "Skipped",
+            "skipped",
             "end event",
             "with nothing open",
         );
         self.report(
             "mismatched_end",
             mismatched,
-            "Closed",
+            "closed",
             "slice",
             "with an end event of another name",
         );
         self.report(
             "unclosed_slice",
             unclosed,
-            "Left",
+            "left",
             "slice",
             "without an end out of the statistics",
         );
@@ -164,7 +164,7 @@ impl TraceBuilder {
                 format!(" ({lead}{:?})", name.chars().take(60).collect::<String>())
             }
         };
-        let message = format!("{verb} {} {rest}{example}.", counted(found.count, noun));
+        let message = format!("{verb} {} {rest}{example}", counted(found.count, noun));
         self.warnings.push(Warning::new(code, message));
     }
 }

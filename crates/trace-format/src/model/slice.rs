@@ -150,10 +150,10 @@ impl Slice {
         self.has(Self::CAPTURED)
     }
 
-    /// Ends a begin event with its end event, whose args count too.
+    /// Ends a begin event with its end event, whose args count too, and win.
     pub(crate) fn close(&mut self, end: &Self) {
         self.duration = end.start - self.start;
-        if let (None, Some(frame)) = (self.frame(), end.frame()) {
+        if let Some(frame) = end.frame() {
             self.set_frame(frame);
         }
         self.flags |= end.flags & !Self::END;

@@ -111,7 +111,7 @@ impl<'a> Document<'a> {
                     if document.skip_value(FIELD_DEPTH)? && SKIPPED_SECTIONS.contains(&&*key) {
                         let warning = Warning::new(
                             "skipped_section",
-                            format!("Skipped the `{key}` section, which is not read."),
+                            format!("skipped the `{key}` section, which is not read"),
                         );
                         if !document.warnings.contains(&warning) {
                             document.warnings.push(warning);
@@ -269,18 +269,18 @@ impl<'a> Document<'a> {
         let left = self.window.skip_rest()?;
         if is_whole && left > 0 {
             let message = format!(
-                "Ignored {} after the end of the trace (from line {line}).",
+                "ignored {} after the end of the trace (from line {line})",
                 counted(left, "byte")
             );
             self.warnings.push(Warning::new("trailing_text", message));
         }
         if self.window.blocks.was_cut || !is_whole && (left > 0 || form == Form::Object) {
             let message = format!(
-                "The trace is cut short at line {line}. Every whole event before that was read."
+                "the trace is cut short at line {line}; every whole event before that was read"
             );
             self.warnings.insert(0, Warning::new(Warning::CUT, message));
         } else if !is_whole && form == Form::Array {
-            let message = "The array of events is not closed, so its writer may not have finished.";
+            let message = "the array of events is not closed, so its writer may not have finished";
             self.warnings
                 .insert(0, Warning::new("unclosed_array", message));
         }

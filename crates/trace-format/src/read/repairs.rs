@@ -76,42 +76,42 @@ impl Repairs {
     pub(super) fn warnings(&self) -> impl Iterator<Item = Warning> {
         self.tallies.iter().map(|(repair, tally)| {
             let (code, verb, noun, rest) = match repair {
-                Repair::StrayComma => ("stray_comma", "Ignored", "stray comma", ""),
+                Repair::StrayComma => ("stray_comma", "ignored", "stray comma", ""),
                 Repair::MissingComma => (
                     "missing_comma",
-                    "Supplied",
+                    "supplied",
                     "missing comma",
                     " between events",
                 ),
-                Repair::EmptyEvent => ("empty_event", "Skipped", "empty event", ""),
-                Repair::NotAnEvent => ("not_an_event", "Skipped", "item", " without a valid `ph`"),
+                Repair::EmptyEvent => ("empty_event", "skipped", "empty event", ""),
+                Repair::NotAnEvent => ("not_an_event", "skipped", "item", " without a valid `ph`"),
                 Repair::BadTime => (
                     "bad_time",
-                    "Skipped",
+                    "skipped",
                     "event",
                     " whose `ts` is missing, out of range or not a number",
                 ),
                 Repair::BadDuration => (
                     "bad_duration",
-                    "Skipped",
+                    "skipped",
                     "slice",
                     " whose `dur` is missing, negative, out of range or not a number",
                 ),
                 Repair::BadSample => (
                     "bad_counter",
-                    "Skipped",
+                    "skipped",
                     "counter sample",
                     " without a finite number",
                 ),
                 Repair::BadText => (
                     "bad_text",
-                    "Repaired",
+                    "repaired",
                     "name",
                     " with a bad escape or invalid UTF-8",
                 ),
                 Repair::OtherPhase => (
                     "unsupported_event",
-                    "Skipped",
+                    "skipped",
                     "event",
                     " of a kind that is not read",
                 ),
@@ -124,7 +124,7 @@ impl Repairs {
             let first = if tally.count > 1 { "first on " } else { "" };
             Warning::new(
                 code,
-                format!("{message} ({first}line {}).", tally.line.unwrap_or(1)),
+                format!("{message} ({first}line {})", tally.line.unwrap_or(1)),
             )
         })
     }

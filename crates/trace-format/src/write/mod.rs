@@ -105,11 +105,15 @@ impl<W: Write> Writer<W> {
     /// Ends the trace with `otherData`. Perfetto does not show that, so it is repeated in an
     /// instant event at time zero on `track`.
     pub fn finish(mut self, other_data: &Map<String, Value>, track: Track) -> io::Result<W> {
-        self.event(b'i', event::TRACE_INFO, track)
-            .category(category::PROFILER)
-            .instant(Nanos::ZERO)
-            .args(other_data)
-            .close();
+        // An array cannot end in a comma, so even without data there is a last event.
+        let last = match other_data.is_empty() {
+            true => self.event(b'M', event::PROGRESS, track),
+            false => self
+                .event(b'i', event::TRACE_INFO, track)
+                .category(category::PROFILER)
+                .instant(Nanos::ZERO),
+        };
+        last.args(other_data).close();
         self.pending.extend_from_slice(b"\n],\n\"otherData\":");
         json!(other_data).write(&mut self.pending);
         self.pending.extend_from_slice(b"}\n");

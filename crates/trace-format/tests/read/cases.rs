@@ -56,7 +56,7 @@ fn a_cut_object_gives_its_whole_events() {
 fn a_leading_comma_is_ignored() {
     let trace = case("leading-comma");
     assert_eq!(totals(&trace), [("mix", 2, 17_000)]);
-    assert_eq!(trace.warnings[0].message, "Ignored 1 stray comma (line 2).");
+    assert_eq!(trace.warnings[0].message, "ignored 1 stray comma (line 2)");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn unmatched_ends_are_counted() {
     assert_eq!(totals(&trace), [("step", 1, 11_000)]);
     assert_eq!(
         trace.warnings[0].message,
-        "Skipped 2 end events with nothing open."
+        "skipped 2 end events with nothing open"
     );
 }
 

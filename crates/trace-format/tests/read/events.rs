@@ -73,8 +73,8 @@ fn events_with_unusable_times_are_counted() {
         codes(&trace),
         ["bad_time", "bad_duration", "unsupported_event"]
     );
-    assert!(trace.warnings[0].message.starts_with("Skipped 3 events"));
-    assert!(trace.warnings[1].message.starts_with("Skipped 4 slices"));
+    assert!(trace.warnings[0].message.starts_with("skipped 3 events"));
+    assert!(trace.warnings[1].message.starts_with("skipped 4 slices"));
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn counters_have_a_series_for_each_arg() {
     assert!(
         trace.warnings[0]
             .message
-            .starts_with("Skipped 3 counter samples")
+            .starts_with("skipped 3 counter samples")
     );
 }
 

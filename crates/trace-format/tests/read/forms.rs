@@ -58,31 +58,31 @@ fn repairs_are_counted() {
     for (text, message) in [
         (
             format!("[{A},,\n{B},]"),
-            "Ignored 2 stray commas (first on line 1).",
+            "ignored 2 stray commas (first on line 1)",
         ),
         (
             format!("{{\"traceEvents\":[{A},{B}],\n}}"),
-            "Ignored 1 stray comma (line 2).",
+            "ignored 1 stray comma (line 2)",
         ),
         (
             format!("[{A},\n{}]", B.replace("]}", "],}")),
-            "Ignored 1 stray comma (line 2).",
+            "ignored 1 stray comma (line 2)",
         ),
         (
             format!("[{A}\n{B}]"),
-            "Supplied 1 missing comma between events (line 2).",
+            "supplied 1 missing comma between events (line 2)",
         ),
         (
             format!("[{A},null,[1],{{\"a\":1}},{B}]"),
-            "Skipped 3 items without a valid `ph` (first on line 1).",
+            "skipped 3 items without a valid `ph` (first on line 1)",
         ),
         (
             format!("[{A},{B}]\nbye\n"),
-            "Ignored 3 bytes after the end of the trace (from line 2).",
+            "ignored 3 bytes after the end of the trace (from line 2)",
         ),
         (
             format!(r#"{{"systemTraceEvents":"x","samples":[],"traceEvents":[{A},{B}]}}"#),
-            "Skipped the `systemTraceEvents` section, which is not read.",
+            "skipped the `systemTraceEvents` section, which is not read",
         ),
     ] {
         let trace = read(&text);

@@ -75,5 +75,5 @@ fn slices_nest_without_limit() {
 fn every_slice_may_overlap_every_other() {
     let trace = read(slices(100_000, |index| (index, 200_000)));
     assert!(parents(&trace).iter().all(Option::is_none));
-    assert!(trace.warnings[0].message.starts_with("Kept 99999 slices"));
+    assert!(trace.warnings[0].message.starts_with("kept 99999 slices"));
 }

@@ -1,6 +1,7 @@
 //! Reading traces, and writing them again.
 
 mod cases;
+mod convert;
 mod events;
 mod forms;
 mod limits;
