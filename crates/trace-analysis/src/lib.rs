@@ -2,7 +2,39 @@
 //!
 //! This crate serves `trace-cli`, which pins its exact version. Its Rust API is outside the
 //! compatibility promise; the JSON that its results serialise to is inside it.
+//!
+//! ```
+//! use trace_analysis::{Analysis, Selection, metric};
+//! use trace_format::{Nanos, TraceBuilder};
+//!
+//! let mut builder = TraceBuilder::new();
+//! let main = builder.lane(1, 1);
+//! builder.slice(main, "frame", Nanos::ZERO, Nanos::from_millis(16));
+//! builder.slice(main, "present", Nanos::from_millis(4), Nanos::from_millis(12));
+//! let trace = builder.finish();
+//!
+//! let stats = Analysis::new(&trace, &Selection::default())?.stats(None);
+//! assert_eq!(stats.rows.frame.get(metric::CPU_WORK).unwrap().median, 4.0);
+//! # Ok::<(), trace_analysis::SelectionError>(())
+//! ```
 
+mod analysis;
+mod cover;
+mod detail;
+mod diff;
+mod layout;
+mod meta;
+mod metrics;
+mod nesting;
+mod order;
 mod results;
+mod selection;
+mod stats;
+pub mod words;
 
+pub use analysis::Analysis;
+pub use diff::{DiffOptions, Run, diff};
+pub use meta::settings;
+pub use metrics::Column;
 pub use results::*;
+pub use selection::{Selection, SelectionError};

@@ -2,6 +2,9 @@
 
 mod commands;
 mod files;
+mod input;
+mod output;
+mod render;
 mod terminal;
 
 use std::process::ExitCode;

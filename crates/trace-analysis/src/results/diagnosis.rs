@@ -67,6 +67,8 @@ pub struct Hitch {
     pub frame: u64,
     /// The long frame interval, or GPU frame span.
     pub ms: f64,
+    /// The frames that it made slow. With frames in flight, they come after `frame`.
+    pub slow_frames: Vec<u64>,
     /// Where the time went.
     pub side: HitchSide,
     /// The name of a span or pass, or `preempted`, `off CPU`, `outside any span` or

@@ -5,11 +5,11 @@ use serde::Serialize;
 pub struct FrameFigures {
     /// Its ID.
     pub frame: u64,
-    /// Its start, from the start of the trace's first frame.
+    /// Its start, from the start of the first selected frame.
     pub start_ms: f64,
-    /// `CPU frame`. Absent from a frame that never ended.
+    /// `CPU frame`.
     pub cpu_frame_ms: Option<f64>,
-    /// `CPU work`. Absent from a frame that never ended.
+    /// `CPU work`. Absent if no selected thread took part in the frame.
     pub cpu_work_ms: Option<f64>,
     /// `frame interval`. Absent unless the next frame is in the trace.
     pub interval_ms: Option<f64>,

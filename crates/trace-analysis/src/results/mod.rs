@@ -16,7 +16,7 @@ pub use frames::{FrameDetail, FrameFigures, GpuFigures, LaneDetail, SliceDetail,
 pub use stats::{AsyncTotal, CounterSummary, Memory, Pacing, Row, SliceTotal, Spike, Stats};
 pub use table::{Group, Groups, Table};
 
-use serde::Serialize;
+pub use trace_format::Warning;
 
 /// The `schema` of every result.
 pub const SCHEMA: u32 = 1;
@@ -39,23 +39,4 @@ pub mod metric {
     pub const GPU_FRAME_GAP: &str = "GPU frame gap";
     /// From the end of the submit that holds a frame's first pass to that pass's start.
     pub const SUBMIT_TO_GPU_START: &str = "submit to GPU start";
-}
-
-/// Something that the reader of a result should know before trusting it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Warning {
-    /// A stable name in `snake_case`, for scripts.
-    pub code: &'static str,
-    /// The same for people. It may quote text from the trace.
-    pub message: String,
-}
-
-impl Warning {
-    /// A warning with that code and message.
-    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: message.into(),
-        }
-    }
 }

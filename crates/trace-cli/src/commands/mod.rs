@@ -1,6 +1,8 @@
 //! The commands. Each has a file with its `Args` and a `run` function.
 
 mod completions;
+mod diff;
+mod stats;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -24,12 +26,16 @@ Exit status: 0 done, 1 the gate found a regression, 2 bad usage or unusable inpu
 
 #[derive(Subcommand)]
 enum Command {
+    Stats(stats::Args),
+    Diff(diff::Args),
     Completions(completions::Args),
 }
 
 impl Cli {
     pub(crate) fn run(self) -> Result<Exit> {
         match self.command {
+            Command::Stats(args) => stats::run(args),
+            Command::Diff(args) => diff::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -1,7 +1,7 @@
 use std::fmt;
 
 /// Something that the user should know about a trace or a result.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Warning {
     /// A stable word in `snake_case`, for programs.
     pub code: &'static str,

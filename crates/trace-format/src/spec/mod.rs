@@ -6,6 +6,7 @@ mod split;
 use std::fmt;
 
 use crate::Nanos;
+pub use parse::size as parse_size;
 
 /// Where a trace goes unless `out` says otherwise.
 pub const DEFAULT_OUT: &str = "out/profiler/trace-{backend}.json";

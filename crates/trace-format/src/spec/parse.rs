@@ -157,7 +157,8 @@ fn hitch(value: &str) -> Option<Hitch> {
         .then_some(Hitch::Over(Nanos(nanos as i64)))
 }
 
-fn size(value: &str) -> Option<u64> {
+/// The bytes in a size such as `64MiB` or `2GB`, up to 1024 GiB.
+pub fn size(value: &str) -> Option<u64> {
     let (number, unit) = quantity(value)?;
     let bytes_per_unit: u64 = match unit.as_str() {
         "" | "b" => 1,

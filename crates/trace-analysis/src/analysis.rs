@@ -1,0 +1,125 @@
+use trace_format::names::key;
+use trace_format::{Nanos, Trace};
+
+use crate::layout::Layout;
+use crate::metrics::{CpuMetrics, GpuMetrics, SeriesBuilder};
+use crate::{FrameFigures, Selection, SelectionError, Warning, meta, metric, stats, words};
+
+/// A trace, sorted into frames and measured. Every result is taken from one of these.
+pub struct Analysis<'t> {
+    pub(crate) layout: Layout<'t>,
+    pub(crate) selection: Selection,
+    pub(crate) cpu: CpuMetrics,
+    /// For each device.
+    pub(crate) gpu: Vec<GpuMetrics>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl<'t> Analysis<'t> {
+    /// Measures the selected part of a trace, in time and memory linear in its size.
+    pub fn new(trace: &'t Trace, selection: &Selection) -> Result<Self, SelectionError> {
+        let mut warnings = trace.warnings.clone();
+        warnings.extend(meta::warnings(&trace.meta));
+        let layout = Layout::new(trace, selection, &mut warnings)?;
+        let mut series = SeriesBuilder::new(trace.name_count());
+        let mut analysis = Self {
+            cpu: CpuMetrics::new(&layout, &mut series),
+            gpu: GpuMetrics::all(&layout, &mut series),
+            layout,
+            selection: selection.clone(),
+            warnings,
+        };
+        let found = [
+            analysis.missing(),
+            analysis.uncalibrated(),
+            analysis.captured(),
+        ];
+        analysis.warnings.extend(found.into_iter().flatten());
+        Ok(analysis)
+    }
+
+    /// Fails if the trace has no frames, with a suggestion of the slice that might mark them.
+    pub fn require_frames(&self) -> Result<(), SelectionError> {
+        if self.layout.frames.is_empty() {
+            let suggestion = stats::suggest_frame(self.layout.trace);
+            return Err(SelectionError::NoFrames { suggestion });
+        }
+        Ok(())
+    }
+
+    /// What was lost, repaired or left out.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The metrics of each selected frame, in order.
+    pub fn frames(&self) -> Vec<FrameFigures> {
+        let indices = 0..self.layout.frames.len();
+        indices.map(|index| self.figures(index)).collect()
+    }
+
+    pub(crate) fn figures(&self, index: usize) -> FrameFigures {
+        let frame = &self.layout.frames[index];
+        let on_device = |gpu: &GpuMetrics| gpu.frame(index).map(|it| it.figures());
+        FrameFigures {
+            frame: frame.id,
+            start_ms: (frame.start() - self.layout.frames[0].start()).as_millis(),
+            cpu_frame_ms: Some(frame.slice.duration.as_millis()),
+            cpu_work_ms: self.cpu.work[index].map(|work| work.time.as_millis()),
+            interval_ms: frame.interval.map(Nanos::as_millis),
+            gpu: self.gpu.iter().map(on_device).collect(),
+            captured: frame.slice.is_captured(),
+        }
+    }
+
+    pub(crate) fn intervals(&self) -> impl Iterator<Item = Nanos> {
+        self.layout.frames.iter().filter_map(|frame| frame.interval)
+    }
+
+    /// Whether the program drew on a GPU that the trace should have timed.
+    pub(crate) fn expects_gpu_data(&self) -> bool {
+        let meta = &self.layout.trace.meta;
+        !self.gpu.is_empty() || meta.get(key::GPU_TIMESTAMPS) == Some(&true.into())
+    }
+
+    fn missing(&self) -> Option<Warning> {
+        let frames = &self.layout.frames;
+        let mut lacks_data = vec![self.expects_gpu_data(); frames.len()];
+        for gpu in self.gpu.iter().flat_map(|gpu| &gpu.frames) {
+            lacks_data[gpu.frame] = false;
+        }
+        let lacking =
+            || (frames.iter().zip(&lacks_data)).filter_map(|(it, &no)| no.then_some(it.id));
+        let stated = meta::count(&self.layout.trace.meta, key::GPU_FRAMES_MISSING);
+        let message = match lacking().count() {
+            0 if stated == 0 || self.selection.frames.is_some() => return None,
+            0 => format!("frames whose GPU data did not come back whole: {stated}"),
+            count => format!(
+                "no complete GPU data for {count} of {}, left out of GPU rows: {}",
+                words::count(frames.len(), "frame"),
+                words::list(lacking()),
+            ),
+        };
+        Some(Warning::new(key::GPU_FRAMES_MISSING, message))
+    }
+
+    fn uncalibrated(&self) -> Option<Warning> {
+        let any = self.layout.devices.iter().any(|device| !device.calibrated);
+        any.then(|| {
+            let row = metric::SUBMIT_TO_GPU_START;
+            let message = format!(
+                "the GPU clock is not calibrated, so there is no `{row}` and gaps between GPU \
+                 frames are estimates"
+            );
+            Warning::new("uncalibrated", message)
+        })
+    }
+
+    fn captured(&self) -> Option<Warning> {
+        let frames = self.layout.frames.iter();
+        let ids = words::list(frames.filter(|it| it.slice.is_captured()).map(|it| it.id));
+        let message =
+            format!("a graphics debugger captured these frames and distorted their times: {ids}");
+        (!ids.is_empty()).then(|| Warning::new("captured_frames", message))
+    }
+}

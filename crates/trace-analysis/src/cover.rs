@@ -1,0 +1,86 @@
+use trace_format::{Nanos, Slice};
+
+/// A union of stretches of time, which tells quickly how much of any other stretch it covers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cover(Vec<Stretch>);
+
+#[derive(Clone, Copy, Debug)]
+struct Stretch {
+    start: Nanos,
+    end: Nanos,
+    /// The length of all earlier stretches.
+    before: Nanos,
+}
+
+impl Cover {
+    /// The union of slices that are in the order of their starts.
+    pub(crate) fn of<'t>(slices: impl IntoIterator<Item = &'t Slice>) -> Self {
+        let mut cover = Self::default();
+        for slice in slices {
+            cover.push(slice.start, slice.end());
+        }
+        cover
+    }
+
+    /// Adds a stretch that starts no earlier than any before it.
+    pub(crate) fn push(&mut self, start: Nanos, end: Nanos) {
+        let before = self.total();
+        match self.0.last_mut() {
+            Some(last) if start <= last.end => last.end = last.end.max(end),
+            _ => self.0.push(Stretch { start, end, before }),
+        }
+    }
+
+    pub(crate) fn total(&self) -> Nanos {
+        self.until(Nanos::MAX)
+    }
+
+    pub(crate) fn within(&self, start: Nanos, end: Nanos) -> Nanos {
+        self.until(end) - self.until(start)
+    }
+
+    /// The time from `start` to `end` that is not covered.
+    pub(crate) fn outside(&self, start: Nanos, end: Nanos) -> Nanos {
+        end - start - self.within(start, end)
+    }
+
+    /// The separate stretches, in order.
+    pub(crate) fn stretches(&self) -> impl Iterator<Item = (Nanos, Nanos)> {
+        self.0.iter().map(|stretch| (stretch.start, stretch.end))
+    }
+
+    fn until(&self, time: Nanos) -> Nanos {
+        let begun = match self.0.last() {
+            Some(last) if last.start < time => self.0.len(),
+            _ => self.0.partition_point(|stretch| stretch.start < time),
+        };
+        self.0[..begun].last().map_or(Nanos::ZERO, |last| {
+            last.before + (last.end.min(time) - last.start)
+        })
+    }
+}
+
+/// The length of a union of stretches that come in the order of their starts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Union {
+    pub(crate) length: Nanos,
+    /// The latest end so far.
+    pub(crate) end: Nanos,
+}
+
+impl Union {
+    pub(crate) const EMPTY: Self = Self {
+        length: Nanos::ZERO,
+        end: Nanos::MIN,
+    };
+
+    /// Adds a slice, leaving out the time that `except` covers.
+    #[inline]
+    pub(crate) fn add(&mut self, slice: &Slice, except: &Cover) {
+        let (start, end) = (slice.start.max(self.end), slice.end());
+        if end > start {
+            self.length += except.outside(start, end);
+        }
+        self.end = self.end.max(end);
+    }
+}

@@ -1,0 +1,166 @@
+//! What makes a comparison weaker than its intervals suggest.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+use trace_format::Nanos;
+use trace_format::names::key;
+
+use super::row::Compared;
+use super::{Run, bootstrap};
+use crate::metrics::is_gpu_row;
+use crate::{SettingDifference, Warning, meta, words};
+
+/// Keys of the profiler's own that say how a run was set up, not how it went.
+const SET_UP: [&str; 6] = [
+    key::ADAPTER,
+    key::BACKEND,
+    key::DRIVER,
+    key::READBACK,
+    key::SCHED,
+    key::TOOL,
+];
+const FEWEST_FRAMES: usize = 100;
+/// A run drifts if its last third differs from its first by this much, and by more than noise.
+const DRIFT: f64 = 0.03;
+
+/// The distinct values of a key, with `null` for a run that lacks it.
+pub(super) fn distinct<'r>(runs: impl IntoIterator<Item = &'r Run>, key: &str) -> Vec<Value> {
+    let mut values = Vec::new();
+    for run in runs {
+        let value = run.meta.get(key).unwrap_or(&Value::Null);
+        if !values.contains(value) {
+            values.push(value.clone());
+        }
+    }
+    values
+}
+
+pub(super) fn settings(sides: [&[Run]; 2]) -> Vec<SettingDifference> {
+    let runs = || sides.into_iter().flatten();
+    let own = runs().flat_map(|run| meta::settings(&run.meta).map(|setting| setting.0));
+    let keys: BTreeSet<_> = own.chain(SET_UP).collect();
+    let differing = keys
+        .into_iter()
+        .filter(|key| distinct(runs(), key).len() > 1);
+    let describe = |key: &str| SettingDifference {
+        key: key.to_owned(),
+        a: distinct(sides[0], key),
+        b: distinct(sides[1], key),
+    };
+    differing.map(describe).collect()
+}
+
+pub(super) fn runs(sides: [&[Run]; 2], settings: &[SettingDifference]) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    let mut warn = |code, message: String| warnings.push(Warning::new(code, message));
+    match sides.map(<[Run]>::len) {
+        [1, 1] => warn(
+            "single_run",
+            "with one run a side, noise between runs is unmeasured, and the intervals (a block \
+             bootstrap) are too narrow by that much; `trace-cli ab` measures it"
+                .into(),
+        ),
+        [1, _] | [_, 1] => warn(
+            "single_run",
+            "one side has one run, so its noise is unmeasured and taken to be the other side's"
+                .into(),
+        ),
+        _ => {}
+    }
+    for setting in settings {
+        let [a, b] = [&setting.a, &setting.b].map(|it| words::list(it.iter().map(words::value)));
+        let key = setting.key.as_str();
+        let code = match key {
+            key::ADAPTER => "different_adapter",
+            key::BACKEND => "different_backend",
+            "size" => "different_size",
+            _ if setting.a.len() > 1 || setting.b.len() > 1 => "mixed_settings",
+            _ => continue,
+        };
+        let place = if code == "mixed_settings" {
+            " within a side"
+        } else {
+            ""
+        };
+        warn(
+            code,
+            format!("`{key}` differs{place}: A has {a}; B has {b}"),
+        );
+    }
+    let runs = || sides.into_iter().flatten();
+    let short = runs().filter(|run| run.frames < FEWEST_FRAMES);
+    let short = words::list(short.map(|run| format!("{} ({})", run.label, run.frames)));
+    if !short.is_empty() {
+        warn(
+            "few_frames",
+            format!("fewer than {FEWEST_FRAMES} frames in {short}"),
+        );
+    }
+    warnings.extend(own_warnings(runs()));
+    warnings
+}
+
+/// The runs' own warnings, one of each kind, since twenty runs tend to say the same thing.
+fn own_warnings<'r>(runs: impl Iterator<Item = &'r Run>) -> impl Iterator<Item = Warning> {
+    let mut kinds: BTreeMap<_, Vec<(&str, &str)>> = BTreeMap::new();
+    for run in runs {
+        for Warning { code, message } in &run.warnings {
+            let kind = (*code, (*code == "note").then_some(message));
+            kinds.entry(kind).or_default().push((&run.label, message));
+        }
+    }
+    kinds.into_iter().map(|((code, _), cases)| {
+        let (label, message) = cases[0];
+        let others = match words::list(cases[1..].iter().map(|case| case.0)) {
+            others if others.is_empty() => others,
+            others => format!(" (likewise {others})"),
+        };
+        Warning::new(code, format!("{label}: {message}{others}"))
+    })
+}
+
+pub(super) fn drift(sides: [&[Run]; 2], gated: &[&Compared]) -> Vec<Warning> {
+    let check = |row: &&Compared| {
+        let runs = sides.into_iter().flatten().zip(row.sides.iter().flatten());
+        let drifting = words::list(runs.filter_map(|(run, values)| {
+            Some(format!(
+                "{} ({})",
+                run.label,
+                words::change(drift_within(values)?)
+            ))
+        }));
+        let message = format!(
+            "`{}` drifts from the first third of a run to the last, as it does with a short \
+             warm-up, throttling or a changing scene: {drifting}",
+            row.name
+        );
+        (!drifting.is_empty()).then(|| Warning::new("drift", message))
+    };
+    gated.iter().filter_map(check).collect()
+}
+
+/// The ratio of a run's last third to its first, if that is drift.
+fn drift_within(values: &[Nanos]) -> Option<f64> {
+    let third = values.len() / 3;
+    let first = bootstrap::median(&values[..third], f64::ln)?;
+    let change = bootstrap::median(&values[values.len() - third..], f64::ln)?.less(first);
+    (change.value.abs() > change.half_width(0.002).max(DRIFT)).then(|| change.value.exp())
+}
+
+pub(super) fn resolution(rows: &[Compared], step_ms: f64, tolerance: f64) -> Option<Warning> {
+    let is_unresolved = |row: &&Compared| {
+        let delta = row.change.delta.abs();
+        let could_matter = delta > 0.0 || step_ms > tolerance * row.change.a.abs();
+        is_gpu_row(row.group, row.name) && delta <= step_ms * 1.001 && could_matter
+    };
+    let names = rows
+        .iter()
+        .filter(is_unresolved)
+        .map(|row| format!("`{}`", row.name));
+    let names = words::list(names);
+    let step_us = step_ms * 1e3;
+    let message =
+        format!("any change is below the GPU timer's resolution of {step_us:.3} µs in {names}");
+    (!names.is_empty()).then(|| Warning::new("below_resolution", message))
+}

@@ -1,0 +1,41 @@
+use serde_json::{Map, Value};
+use trace_format::Nanos;
+
+use crate::{Analysis, Groups, Warning, meta};
+
+/// What a comparison needs of one trace. It is far smaller than the trace.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// What warnings call it, such as its file's name.
+    pub label: String,
+    /// Its `otherData`.
+    pub meta: Map<String, Value>,
+    /// The number of its selected frames.
+    pub frames: usize,
+    /// The values behind each row, in frame order.
+    pub samples: Groups<Vec<Nanos>>,
+    /// Whether the program used a GPU, timed or not.
+    pub uses_gpu: bool,
+    /// What was lost, repaired or left out.
+    pub warnings: Vec<Warning>,
+}
+
+impl Analysis<'_> {
+    /// This trace as one run of a comparison.
+    pub fn run(&self, label: impl Into<String>) -> Run {
+        let mut samples = Groups::default();
+        for column in self.columns(None) {
+            let times = column.times().collect();
+            samples[column.group].push(column.name, times);
+        }
+        let meta = &self.layout.trace.meta;
+        Run {
+            label: label.into(),
+            meta: meta.clone(),
+            frames: self.layout.frames.len(),
+            samples,
+            uses_gpu: self.expects_gpu_data() || meta::names_a_gpu(meta),
+            warnings: self.warnings.clone(),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+use std::collections::HashMap;
+
+use trace_format::names::{arg, event};
+use trace_format::{Category, Nanos, Slice};
+
+use super::{PerFrame, Series, SeriesBuilder};
+use crate::cover::{Cover, Union};
+use crate::layout::Layout;
+use crate::{GpuFigures, SliceKind, Warning};
+
+/// What one device did in the frames for which its data is complete.
+pub(crate) struct GpuMetrics {
+    /// By rising frame index.
+    pub(crate) frames: Vec<GpuFrame>,
+    /// Its passes and scopes.
+    pub(crate) passes: Vec<Series>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct GpuFrame {
+    pub(crate) frame: usize,
+    pub(crate) start: Nanos,
+    pub(crate) end: Nanos,
+    pub(crate) busy: Nanos,
+    pub(crate) active: Nanos,
+    pub(crate) gap: Option<Nanos>,
+    pub(crate) submit_to_start: Option<Nanos>,
+    pub(crate) passes: usize,
+}
+
+impl GpuFrame {
+    pub(crate) fn span(&self) -> Nanos {
+        self.end - self.start
+    }
+
+    pub(crate) fn figures(&self) -> GpuFigures {
+        GpuFigures {
+            busy_ms: self.busy.as_millis(),
+            active_ms: self.active.as_millis(),
+            span_ms: self.span().as_millis(),
+            gap_ms: self.gap.map(Nanos::as_millis),
+            submit_to_start_ms: self.submit_to_start.map(Nanos::as_millis),
+        }
+    }
+}
+
+/// A frame's slices so far.
+#[derive(Clone, Copy)]
+struct Tally<'t> {
+    /// The start and end of its `GPU frame`.
+    extent: Option<(Nanos, Nanos)>,
+    incomplete: bool,
+    first_pass: Option<&'t Slice>,
+    passes: usize,
+    busy: Nanos,
+    active: Union,
+}
+
+impl<'t> Tally<'t> {
+    const EMPTY: Self = Self {
+        extent: None,
+        incomplete: false,
+        first_pass: None,
+        passes: 0,
+        busy: Nanos::ZERO,
+        active: Union::EMPTY,
+    };
+
+    fn add(&mut self, slice: &'t Slice, kind: SliceKind) {
+        self.incomplete |= slice.is_incomplete() || slice.is_unfinished();
+        if kind == SliceKind::GpuFrame {
+            let (start, end) = self.extent.unwrap_or((slice.start, slice.end()));
+            self.extent = Some((start, end.max(slice.end())));
+        } else if kind == SliceKind::Pass {
+            self.first_pass.get_or_insert(slice);
+            self.passes += 1;
+            self.busy += slice.duration;
+            self.active.add(slice, &Cover::default());
+        }
+    }
+}
+
+impl GpuMetrics {
+    /// One for each device.
+    pub(crate) fn all(layout: &Layout, series: &mut SeriesBuilder) -> Vec<Self> {
+        if layout.devices.is_empty() {
+            return Vec::new();
+        }
+        let submits = Submits::new(layout);
+        let mut tallies = PerFrame::new(layout.frames.len());
+        let one = |device| {
+            let frames = complete_frames(layout, device, &mut tallies, &submits);
+            let mut metrics = Self {
+                frames,
+                passes: Vec::new(),
+            };
+            for slice in layout.devices[device].slices() {
+                let kind = layout.gpu_kind(slice);
+                if let Some(frame) = layout.frames.holding(slice)
+                    && kind != SliceKind::GpuFrame
+                    && metrics.frame(frame).is_some()
+                {
+                    series.add_slice(device, frame, slice, kind);
+                }
+            }
+            metrics.passes = series.take();
+            metrics
+        };
+        (0..layout.devices.len()).map(one).collect()
+    }
+
+    /// The frame with that index, if it is complete.
+    pub(crate) fn frame(&self, index: usize) -> Option<&GpuFrame> {
+        let guess = self.frames.get(index).filter(|it| it.frame == index);
+        guess.or_else(|| {
+            let found = self.frames.binary_search_by_key(&index, |it| it.frame);
+            self.frames.get(found.ok()?)
+        })
+    }
+}
+
+fn complete_frames<'t>(
+    layout: &Layout<'t>,
+    device: usize,
+    tallies: &mut PerFrame<Tally<'t>>,
+    submits: &Submits,
+) -> Vec<GpuFrame> {
+    let device = &layout.devices[device];
+    let mut has_gpu_frames = false;
+    for slice in device.slices() {
+        let kind = layout.gpu_kind(slice);
+        has_gpu_frames |= kind == SliceKind::GpuFrame;
+        if let Some(frame) = layout.frames.holding(slice) {
+            tallies.entry(frame, Tally::EMPTY).add(slice, kind);
+        }
+    }
+    let is_cut = layout
+        .trace
+        .warnings
+        .iter()
+        .any(|it| it.code == Warning::CUT);
+    let complete = |(frame, tally): (usize, Tally)| {
+        let first_pass = tally.first_pass.filter(|_| !tally.incomplete)?;
+        let passes_extent = (first_pass.start, tally.active.end);
+        let (start, end) = tally
+            .extent
+            .or((!has_gpu_frames).then_some(passes_extent))?;
+        // A cut may fall between a `GPU frame` and its last passes.
+        if is_cut && passes_extent.1 + Nanos::from_micros(1) < end {
+            return None;
+        }
+        let submit_end = submits.end(frame, first_pass).filter(|_| device.calibrated);
+        Some(GpuFrame {
+            frame,
+            start,
+            end,
+            busy: tally.busy,
+            active: tally.active.length,
+            gap: None,
+            submit_to_start: submit_end.map(|submit_end| first_pass.start - submit_end),
+            passes: tally.passes,
+        })
+    };
+    let mut frames: Vec<_> = tallies.drain().filter_map(complete).collect();
+    for index in 1..frames.len() {
+        let (next, gpu) = (frames[index], &mut frames[index - 1]);
+        let follows = layout.frames[next.frame].id == layout.frames[gpu.frame].id + 1;
+        gpu.gap = follows.then(|| next.start - gpu.end);
+    }
+    frames
+}
+
+/// When each submit ended.
+struct Submits<'t> {
+    trace: &'t trace_format::Trace,
+    by_number: HashMap<u64, Nanos>,
+    /// For traces that do not number their submits, as in format 1: each frame's earliest.
+    by_frame: HashMap<usize, Nanos>,
+}
+
+impl<'t> Submits<'t> {
+    fn new(layout: &Layout<'t>) -> Self {
+        let (trace, mut by_number, mut by_frame) = (layout.trace, HashMap::new(), HashMap::new());
+        let name = trace.find_name(event::SUBMIT);
+        let slices = layout.threads.iter().flat_map(|thread| thread.slices());
+        for submit in slices.filter(|it| Some(it.name) == name && it.category != Category::Wait) {
+            if submit.is_unfinished() {
+                continue;
+            }
+            if let Some(number) = trace.number(submit, arg::SUBMIT) {
+                by_number.insert(number as u64, submit.end());
+            } else if let Some(frame) = layout.frames.holding(submit) {
+                let end = by_frame.entry(frame).or_insert(Nanos::MAX);
+                *end = submit.end().min(*end);
+            }
+        }
+        Self {
+            trace,
+            by_number,
+            by_frame,
+        }
+    }
+
+    fn end(&self, frame: usize, pass: &Slice) -> Option<Nanos> {
+        if self.by_number.is_empty() {
+            return self.by_frame.get(&frame).copied();
+        }
+        let number = self.trace.number(pass, arg::SUBMIT)?;
+        self.by_number.get(&(number as u64)).copied()
+    }
+}

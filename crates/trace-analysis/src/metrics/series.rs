@@ -1,0 +1,142 @@
+//! Sums for each name in each frame.
+
+use trace_format::{Name, Nanos, Slice};
+
+use crate::SliceKind;
+
+/// What the slices of one name come to in each frame that has any.
+pub(crate) struct Series {
+    pub(crate) name: Name,
+    /// That of the first slice.
+    pub(crate) kind: SliceKind,
+    /// Frame indices, rising, and sums.
+    pub(crate) values: Vec<(usize, Nanos)>,
+}
+
+impl Series {
+    pub(crate) fn times(&self) -> impl ExactSizeIterator<Item = Nanos> {
+        self.values.iter().map(|value| value.1)
+    }
+
+    pub(crate) fn in_frame(&self, frame: usize) -> Option<Nanos> {
+        let found = self.values.binary_search_by_key(&frame, |value| value.0);
+        Some(self.values[found.ok()?].1)
+    }
+}
+
+/// The last slice that a series counted.
+#[derive(Clone, Copy)]
+struct Outer {
+    track: usize,
+    frame: usize,
+    end: Nanos,
+    is_pass: bool,
+}
+
+pub(crate) struct SeriesBuilder {
+    /// For each name, one more than its index in `series`; zero if it has none.
+    slots: Vec<u32>,
+    series: Vec<(Series, Option<Outer>)>,
+}
+
+impl SeriesBuilder {
+    pub(crate) fn new(names: usize) -> Self {
+        Self {
+            slots: vec![0; names],
+            series: Vec::new(),
+        }
+    }
+
+    /// Adds a slice's duration unless it is nested in one of the same name. Slices come one track
+    /// at a time, in the order of their starts.
+    #[inline]
+    pub(crate) fn add_slice(&mut self, track: usize, frame: usize, slice: &Slice, kind: SliceKind) {
+        let (end, is_pass) = (slice.end(), kind == SliceKind::Pass);
+        let outer = &mut self.entry(slice.name, kind).1;
+        // Passes never nest: one that runs during another is separate work.
+        let is_nested = outer.is_some_and(|outer| {
+            (outer.track, outer.frame) == (track, frame)
+                && end <= outer.end
+                && !(is_pass && outer.is_pass)
+        });
+        if !is_nested {
+            *outer = Some(Outer {
+                track,
+                frame,
+                end,
+                is_pass,
+            });
+            self.add(frame, slice.name, kind, slice.duration);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, frame: usize, name: Name, kind: SliceKind, time: Nanos) {
+        let values = &mut self.entry(name, kind).0.values;
+        match values.last_mut() {
+            Some(last) if last.0 == frame => last.1 += time,
+            _ => values.push((frame, time)),
+        }
+    }
+
+    /// Hands over the series so far, and starts afresh.
+    pub(crate) fn take(&mut self) -> Vec<Series> {
+        let finish = |(mut series, _): (Series, _)| {
+            self.slots[series.name.index()] = 0;
+            series.values.sort_by_key(|value| value.0);
+            series.values.dedup_by(|later, kept| {
+                let same = later.0 == kept.0;
+                if same {
+                    kept.1 += later.1;
+                }
+                same
+            });
+            series
+        };
+        let all = std::mem::take(&mut self.series);
+        all.into_iter().map(finish).collect()
+    }
+
+    #[inline]
+    fn entry(&mut self, name: Name, kind: SliceKind) -> &mut (Series, Option<Outer>) {
+        let slot = &mut self.slots[name.index()];
+        if *slot == 0 {
+            // Run-time names often occur once each.
+            let values = Vec::with_capacity(1);
+            self.series.push((Series { name, kind, values }, None));
+            *slot = self.series.len() as u32;
+        }
+        &mut self.series[*slot as usize - 1]
+    }
+}
+
+/// A value for each frame that a track touches. It is reused, so that a trace with many tracks and
+/// many frames does not cost their product.
+pub(crate) struct PerFrame<T> {
+    values: Vec<Option<T>>,
+    touched: Vec<usize>,
+}
+
+impl<T> PerFrame<T> {
+    pub(crate) fn new(frames: usize) -> Self {
+        Self {
+            values: (0..frames).map(|_| None).collect(),
+            touched: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn entry(&mut self, frame: usize, initial: T) -> &mut T {
+        self.values[frame].get_or_insert_with(|| {
+            self.touched.push(frame);
+            initial
+        })
+    }
+
+    /// Hands over the values by rising frame index, and starts afresh.
+    pub(crate) fn drain(&mut self) -> impl Iterator<Item = (usize, T)> {
+        self.touched.sort_unstable();
+        let frames = self.touched.drain(..);
+        frames.filter_map(|frame| Some((frame, self.values[frame].take()?)))
+    }
+}

@@ -1,0 +1,95 @@
+//! The figures of one trace.
+
+mod suggest;
+mod totals;
+
+use trace_format::Nanos;
+use trace_format::names::event;
+
+use crate::{Analysis, Groups, Memory, Pacing, Row, SCHEMA, Spike, Stats, Warning, meta, order};
+pub(crate) use suggest::suggest_frame;
+
+/// A spike is an interval longer than this many medians.
+pub(crate) const SPIKE_FACTOR: f64 = 1.5;
+
+impl Analysis<'_> {
+    /// Statistics over frames, and totals by name. `top` keeps that many rows of each table of
+    /// passes, spans or slices.
+    pub fn stats(&self, top: Option<usize>) -> Stats {
+        let trace = self.layout.trace;
+        let mut rows = Groups::default();
+        for column in self.columns(top) {
+            if let Some(row) = order::row(column.times()) {
+                let kind = column.kind;
+                rows[column.group].push(column.name, Row { kind, ..row });
+            }
+        }
+        let frames = self.layout.frames.len();
+        let mut stats = Stats {
+            schema: SCHEMA,
+            meta: trace.meta.clone(),
+            frames,
+            calibrated: meta::is_calibrated(&trace.meta),
+            clock_uncertainty_us: meta::uncertainty_us(&trace.meta),
+            rows,
+            slices: self.slice_totals(top),
+            async_slices: self.async_totals(top),
+            counters: self.counters(),
+            spikes: self.spikes(),
+            pacing: self.pacing(),
+            memory: self.memory(),
+            suggested_frame: (frames == 0).then(|| suggest_frame(trace)).flatten(),
+            warnings: self.warnings.clone(),
+        };
+        let found = stats.slices.len() + stats.async_slices.len() + stats.counters.len();
+        if found == 0 && !self.selection.names.is_empty() {
+            let warning = Warning::new("no_match", "no pass, span or counter has such a name");
+            stats.warnings.push(warning);
+        }
+        stats
+    }
+
+    fn spikes(&self) -> Vec<Spike> {
+        let limit = order::median_ms(self.intervals()).unwrap_or(0.0) * SPIKE_FACTOR;
+        let mut spikes: Vec<_> = (self.layout.frames.iter())
+            .filter_map(|frame| {
+                let ms = frame.interval?.as_millis();
+                (ms > limit).then_some(Spike {
+                    frame: frame.id,
+                    ms,
+                })
+            })
+            .collect();
+        spikes.sort_by(|a, b| b.ms.total_cmp(&a.ms));
+        spikes
+    }
+
+    pub(crate) fn pacing(&self) -> Option<Pacing> {
+        let mut intervals: Vec<_> = self.intervals().collect();
+        intervals.sort_unstable_by(|a, b| b.cmp(a));
+        let rate_of_slowest = |count: usize| {
+            let time: Nanos = intervals.iter().take(count).copied().sum();
+            let count = count.min(intervals.len());
+            (time > Nanos::ZERO).then(|| 1000.0 * count as f64 / time.as_millis())
+        };
+        let frames = self.layout.frames.len();
+        Some(Pacing {
+            fps: rate_of_slowest(frames)?,
+            low_1_percent_fps: rate_of_slowest(frames / 100),
+            low_0_1_percent_fps: rate_of_slowest(frames / 1000),
+        })
+    }
+
+    pub(crate) fn memory(&self) -> Memory {
+        let peak = |name| {
+            let counters = self.layout.trace.counters.iter();
+            let named = counters.filter(|counter| counter.name == name);
+            let values = named.flat_map(|counter| self.selected_values(counter));
+            values.map(|bytes| bytes as u64).max()
+        };
+        Memory {
+            peak_resident_bytes: peak(event::RESIDENT_MEMORY),
+            peak_gpu_bytes: peak(event::GPU_MEMORY),
+        }
+    }
+}

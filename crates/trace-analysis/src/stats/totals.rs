@@ -1,0 +1,130 @@
+//! Totals by name, which need no frames.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use trace_format::names::arg;
+use trace_format::{Counter, Name, Nanos, Slice};
+
+use crate::cover::Cover;
+use crate::layout::Role;
+use crate::metrics::keep_first;
+use crate::{Analysis, AsyncTotal, CounterSummary, SliceTotal, Table, nesting};
+
+/// For each name that has slices, their total.
+struct Totals(Vec<Option<(Name, SliceTotal)>>);
+
+impl Totals {
+    #[inline]
+    fn add(&mut self, slice: &Slice, self_time: Nanos) {
+        let entry = &mut self.0[slice.name.index()];
+        let (_, total) = entry.get_or_insert((slice.name, SliceTotal::default()));
+        total.count += 1;
+        total.total_ns = total.total_ns.saturating_add(slice.duration.0);
+        total.self_ns = total.self_ns.saturating_add(self_time.0);
+    }
+}
+
+impl Analysis<'_> {
+    pub(super) fn slice_totals(&self, top: Option<usize>) -> Table<SliceTotal> {
+        let trace = self.layout.trace;
+        let mut totals = Totals(vec![None; trace.name_count()]);
+        for (_, lane) in (0..).zip(&trace.lanes).filter(|it| self.has_lane(it.0)) {
+            nesting::walk(lane, &Cover::default(), |nested| {
+                if self.has_slice(nested.slice) {
+                    totals.add(nested.slice, nested.self_time);
+                }
+            });
+        }
+        self.largest(totals, top).collect()
+    }
+
+    pub(super) fn async_totals(&self, top: Option<usize>) -> Table<AsyncTotal> {
+        let trace = self.layout.trace;
+        if trace.async_slices.is_empty() {
+            return Table::default();
+        }
+        let has_lane: Vec<_> = (0..trace.lanes.len()).map(|it| self.has_lane(it)).collect();
+        let mut totals = Totals(vec![None; trace.name_count()]);
+        for each in &trace.async_slices {
+            if has_lane[each.lane] && self.has_slice(&each.slice) {
+                totals.add(&each.slice, Nanos::ZERO);
+            }
+        }
+        let shorten = |(name, total): (String, SliceTotal)| {
+            let (count, total_ns) = (total.count, total.total_ns);
+            (name, AsyncTotal { count, total_ns })
+        };
+        self.largest(totals, top).map(shorten).collect()
+    }
+
+    pub(super) fn counters(&self) -> Table<CounterSummary> {
+        let mut taken = HashSet::new();
+        let summary = |counter: &Counter| {
+            let values: Vec<_> = self.selected_values(counter).collect();
+            let summary = CounterSummary {
+                n: values.len(),
+                last: *values.last()?,
+                min: values.iter().copied().fold(f64::MAX, f64::min),
+                mean: values.iter().map(|value| value / values.len() as f64).sum(),
+                max: values.iter().copied().fold(f64::MIN, f64::max),
+            };
+            let mut name = match counter.series.as_str() {
+                arg::VALUE => counter.name.clone(),
+                series => format!("{} ({series})", counter.name),
+            };
+            // Two processes, such as two devices, may each have a counter of one name.
+            if !taken.insert(name.clone()) {
+                name = format!("{name} [pid {}]", counter.pid);
+            }
+            self.selection.has_name(&name).then_some((name, summary))
+        };
+        self.layout
+            .trace
+            .counters
+            .iter()
+            .filter_map(summary)
+            .collect()
+    }
+
+    /// A counter's samples within the selected frames.
+    pub(super) fn selected_values(&self, counter: &Counter) -> impl Iterator<Item = f64> {
+        let is_selected =
+            |time| self.selection.frames.is_none() || self.layout.frames.at(time).is_some();
+        let samples = counter
+            .samples
+            .iter()
+            .filter(move |it| is_selected(it.time));
+        samples.map(|sample| sample.value)
+    }
+
+    fn has_lane(&self, lane: usize) -> bool {
+        match self.layout.roles[lane] {
+            Role::Thread(thread) => self.layout.threads[thread].selected,
+            _ => self.selection.has_lane(&self.layout.trace.lanes[lane]),
+        }
+    }
+
+    #[inline]
+    fn has_slice(&self, slice: &Slice) -> bool {
+        let in_range = || self.layout.frames.holding(slice).is_some();
+        !slice.is_unfinished() && (self.selection.frames.is_none() || in_range())
+    }
+
+    fn largest(
+        &self,
+        totals: Totals,
+        top: Option<usize>,
+    ) -> impl Iterator<Item = (String, SliceTotal)> {
+        let trace = self.layout.trace;
+        let mut rows: Vec<_> = (totals.0.into_iter())
+            .filter_map(|row| row.map(|(name, total)| (trace.name(name), total)))
+            .filter(|(name, _)| self.selection.has_name(name))
+            .collect();
+        keep_first(&mut rows, top, |&(name, total)| {
+            (Reverse(total.total_ns), name)
+        });
+        rows.into_iter()
+            .map(|(name, total)| (name.to_owned(), total))
+    }
+}

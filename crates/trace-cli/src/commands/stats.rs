@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::Exit;
+use crate::input::{self, ReadArgs, SelectArgs};
+use crate::output::OutputArgs;
+use crate::render::{self, Csv};
+use crate::terminal;
+
+/// Print the figures of a trace's frames, passes and spans
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  trace-cli stats out/profiler/trace-vulkan.json
+  trace-cli stats trace.json --frames 100..200 --name shadow
+  trace-cli stats other-tool.json.gz --frame RunLoop --top 10
+  trace-cli stats trace.json --per-frame > frames.csv")]
+pub(crate) struct Args {
+    /// A trace from any producer, or - for standard input
+    trace: PathBuf,
+    /// Print CSV with one row for each frame, in place of the statistics
+    #[arg(long)]
+    per_frame: bool,
+    #[command(flatten)]
+    select: SelectArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    ensure!(
+        !args.per_frame || args.output.allows_csv(),
+        "--per-frame prints CSV, and no other --format"
+    );
+    let (path, selection, top) = (&args.trace, args.select.selection(), args.output.top());
+    let trace = args.read.load(path)?;
+    if args.per_frame {
+        let analysis = input::analyse_frames(&trace, &selection, path)?;
+        args.output.save(&analysis.stats(top), &[path])?;
+        terminal::print(|out| Csv::write(out, |csv| render::per_frame(csv, &analysis, top)))?;
+        terminal::warn(analysis.warnings());
+    } else {
+        let stats = input::analyse(&trace, &selection, path)?.stats(top);
+        args.output.show(&stats, &[path])?;
+    }
+    Ok(Exit::Done)
+}

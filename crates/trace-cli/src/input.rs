@@ -1,0 +1,216 @@
+//! Loading traces, and the flags that say how and which part.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indicatif::HumanBytes;
+use trace_analysis::{Analysis, Run, Selection, Warning};
+use trace_format::names::PART_SUFFIX;
+use trace_format::{Cause, ReadOptions, Trace, read_file, spec};
+
+use crate::terminal::{self, Progress};
+
+/// A read shows its progress once it has passed this many bytes.
+const LONG_READ: u64 = 32 << 20;
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Reading")]
+pub(crate) struct ReadArgs {
+    /// The largest unpacked trace to read [default: 4GiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_size: Option<u64>,
+}
+
+impl ReadArgs {
+    /// Reads a trace from a file, or from standard input if the path is `-`.
+    pub(crate) fn load(&self, path: &Path) -> Result<Trace> {
+        self.read(path, false)
+    }
+
+    /// Like [`load`](Self::load), but keeps every event's args and the flows.
+    pub(crate) fn load_with_details(&self, path: &Path) -> Result<Trace> {
+        self.read(path, true)
+    }
+
+    /// One run for each trace. Only one trace is in memory at a time.
+    pub(crate) fn runs(&self, paths: &[PathBuf], selection: &Selection) -> Result<Vec<Run>> {
+        let run = |path: &PathBuf| {
+            let trace = self.load(path)?;
+            Ok(analyse_frames(&trace, selection, path)?.run(label(path)))
+        };
+        paths.iter().map(run).collect()
+    }
+
+    fn read(&self, path: &Path, details: bool) -> Result<Trace> {
+        let shown = OnceCell::new();
+        let progress = |bytes: u64| {
+            if bytes > LONG_READ {
+                let message = format!("reading {}: {}", path.display(), HumanBytes(bytes));
+                shown.get_or_init(|| Progress::new("")).set(message);
+            }
+        };
+        let options = ReadOptions {
+            details,
+            max_bytes: self.max_size.unwrap_or(ReadOptions::DEFAULT_MAX_BYTES),
+            progress: Some(&progress),
+        };
+        read_file(path, options).map_err(|error| match error.cause {
+            Cause::TooLarge(_) => anyhow!("{error}; --max-size raises it"),
+            _ => error.into(),
+        })
+    }
+}
+
+/// The traces that one side of a comparison names: a trace, or those in a folder, by name.
+pub(crate) fn traces_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries = path
+        .read_dir()
+        .and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let entries = entries.with_context(|| format!("cannot list {}", path.display()))?;
+    let mut traces = Vec::new();
+    for entry in entries {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if name.ends_with(PART_SUFFIX) {
+            let message = format!(
+                "{} is unfinished, so it is left out",
+                entry.path().display()
+            );
+            terminal::warn(&[Warning::new("unfinished_run", message)]);
+        } else if !name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".gz")) {
+            traces.push(entry.path());
+        }
+    }
+    ensure!(
+        !traces.is_empty(),
+        "{} holds no .json or .json.gz trace",
+        path.display()
+    );
+    traces.sort();
+    Ok(traces)
+}
+
+/// What results call a trace: its file's name and its folder's. Results get shared, so the rest of
+/// the path, which may name the user, stays out.
+pub(crate) fn label(path: &Path) -> String {
+    let parts = [path.parent().and_then(Path::file_name), path.file_name()];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .flatten()
+        .map(|it| it.to_string_lossy())
+        .collect();
+    parts.join("/")
+}
+
+/// Analyses a trace that may have no frames. Errors name its file.
+pub(crate) fn analyse<'t>(
+    trace: &'t Trace,
+    selection: &Selection,
+    path: &Path,
+) -> Result<Analysis<'t>> {
+    Analysis::new(trace, selection).with_context(|| path.display().to_string())
+}
+
+/// Analyses a trace that must have frames.
+pub(crate) fn analyse_frames<'t>(
+    trace: &'t Trace,
+    selection: &Selection,
+    path: &Path,
+) -> Result<Analysis<'t>> {
+    let analysis = analyse(trace, selection, path)?;
+    analysis
+        .require_frames()
+        .with_context(|| path.display().to_string())?;
+    Ok(analysis)
+}
+
+/// The flags that choose frames.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct FrameArgs {
+    /// The slice that marks a frame, in another producer's trace
+    #[arg(long, value_name = "NAME")]
+    frame: Option<String>,
+    /// Only the frames with these IDs: A..B (without B), A..=B, A.., ..B or N
+    #[arg(long, value_name = "RANGE", value_parser = frame_range)]
+    frames: Option<Range<u64>>,
+}
+
+impl FrameArgs {
+    pub(crate) fn selection(&self) -> Selection {
+        Selection {
+            frame_name: self.frame.clone(),
+            frames: self.frames.clone(),
+            ..Selection::default()
+        }
+    }
+}
+
+/// The flags that choose frames, names and threads.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct SelectArgs {
+    #[command(flatten)]
+    frames: FrameArgs,
+    /// Only the passes, spans and counters whose names contain TEXT, in any case; repeatable
+    #[arg(long, value_name = "TEXT")]
+    name: Vec<String>,
+    /// Only the threads whose names contain TEXT, or with that tid; repeatable
+    #[arg(long, value_name = "TEXT")]
+    thread: Vec<String>,
+}
+
+impl SelectArgs {
+    pub(crate) fn selection(&self) -> Selection {
+        Selection {
+            names: self.name.clone(),
+            threads: self.thread.clone(),
+            ..self.frames.selection()
+        }
+    }
+}
+
+/// Parses a range of frame IDs, written as in Rust, or one ID.
+pub(crate) fn frame_range(text: &str) -> Result<Range<u64>, String> {
+    let id = |text: &str| {
+        let id = text.trim().parse::<u64>();
+        id.map_err(|_| "expected frame IDs as A..B, A..=B, A.., ..B or N".to_owned())
+    };
+    let range = match text.split_once("..") {
+        None => id(text)?..id(text)?.saturating_add(1),
+        Some((start, end)) => {
+            let start = if start.is_empty() { 0 } else { id(start)? };
+            match end.strip_prefix('=') {
+                Some(last) => start..id(last)?.saturating_add(1),
+                None if end.is_empty() => start..u64::MAX,
+                None => start..id(end)?,
+            }
+        }
+    };
+    if range.is_empty() {
+        return Err("the range is empty; A..B stops before B, and A..=B includes it".into());
+    }
+    Ok(range)
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    spec::parse_size(text).ok_or("expected a size up to 1024GiB, such as 16GiB")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::frame_range;
+
+    #[test]
+    fn frame_ranges_read_as_in_rust() {
+        let ranges = ["3..5", "3..=5", "3..", "..5", "4"].map(|it| frame_range(it).unwrap());
+        assert_eq!(ranges, [3..5, 3..6, 3..u64::MAX, 0..5, 4..5]);
+        for bad in ["5..5", "6..2", "a..b", "-1", "", "1..="] {
+            assert!(frame_range(bad).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! A document in a terminal, 100 columns wide.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Row, Table, presets};
+use trace_analysis::Verdict;
+
+use super::document::{Block, Document, Grid, Tone};
+use crate::terminal::safe;
+
+const WIDTH: u16 = 100;
+/// A name is cut after this many lines.
+const TALLEST_ROW: usize = 4;
+
+impl Document {
+    pub(crate) fn write_text(&self, out: &mut dyn Write, colour: bool) -> io::Result<()> {
+        let mut text = Text { out, colour };
+        let mut follows_heading = true;
+        for block in &self.blocks {
+            if !follows_heading {
+                writeln!(text.out)?;
+            }
+            follows_heading = matches!(block, Block::Heading(_));
+            text.block(block)?;
+        }
+        Ok(())
+    }
+}
+
+struct Text<'a> {
+    out: &'a mut dyn Write,
+    colour: bool,
+}
+
+impl Text<'_> {
+    fn block(&mut self, block: &Block) -> io::Result<()> {
+        match block {
+            Block::Heading(text) => self.wrapped("", text, Some(Tone::Neutral)),
+            Block::Paragraph(text) => self.wrapped("", text, None),
+            Block::Verdict(text, tone) => self.wrapped("", text, Some(*tone)),
+            Block::Bullets(items) => items.iter().try_for_each(|it| self.wrapped("- ", it, None)),
+            Block::Facts(facts) => (facts.iter())
+                .try_for_each(|(label, text)| self.wrapped(&format!("{label:<10}"), text, None)),
+            Block::Table(grid) => self.table(grid),
+        }
+    }
+
+    fn wrapped(&mut self, lead: &str, text: &str, tone: Option<Tone>) -> io::Result<()> {
+        let indent = " ".repeat(lead.len());
+        let options = textwrap::Options::new(WIDTH.into())
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let style = self.style(tone);
+        let text = safe(text);
+        let lines = textwrap::wrap(&text, options);
+        lines
+            .iter()
+            .try_for_each(|line| writeln!(self.out, "{style}{line}{style:#}"))
+    }
+
+    fn table(&mut self, grid: &Grid) -> io::Result<()> {
+        let row = |cells: &Vec<String>| {
+            let mut row = Row::from(cells.iter().map(|cell| shortened(cell)));
+            row.max_height(TALLEST_ROW);
+            row
+        };
+        let mut table = Table::new();
+        table
+            .load_style(presets::NOTHING)
+            .set_content_arrangement(ContentArrangement::Dynamic)
+            .set_width(WIDTH)
+            .set_header(row(&grid.header))
+            .add_rows(grid.rows.iter().map(row));
+        for (index, column) in table.column_iter_mut().enumerate() {
+            column.set_padding((if index == 0 { 0 } else { 2 }, 0));
+            if index > 0 && !grid.is_text {
+                column.set_cell_alignment(CellAlignment::Right);
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            }
+        }
+        for (index, line) in table.lines().enumerate() {
+            let line = line.trim_end();
+            let tone = match line.rsplit(' ').next() {
+                _ if index == 0 => Some(Tone::Neutral),
+                Some(word) if word == Verdict::Slower.as_str() => Some(Tone::Bad),
+                Some(word) if word == Verdict::Faster.as_str() => Some(Tone::Good),
+                _ => None,
+            };
+            let style = self.style(tone);
+            writeln!(self.out, "{style}{line}{style:#}")?;
+        }
+        Ok(())
+    }
+
+    fn style(&self, tone: Option<Tone>) -> Style {
+        match tone.filter(|_| self.colour) {
+            None => Style::new(),
+            Some(Tone::Neutral) => Style::new().bold(),
+            Some(Tone::Good) => AnsiColor::Green.on_default().bold(),
+            Some(Tone::Bad) => AnsiColor::Red.on_default().bold(),
+        }
+    }
+}
+
+/// No more of a cell than could be shown, so that a huge name costs no time to lay out.
+fn shortened(cell: &str) -> String {
+    let most = usize::from(WIDTH) * (TALLEST_ROW + 1);
+    safe(&cell.chars().take(most).collect::<String>()).into_owned()
+}
