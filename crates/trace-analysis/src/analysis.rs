@@ -1,5 +1,5 @@
 use trace_format::names::key;
-use trace_format::{Nanos, Trace};
+use trace_format::{Cut, Nanos, Trace};
 
 use crate::layout::Layout;
 use crate::metrics::{CpuMetrics, GpuMetrics, SeriesBuilder};
@@ -45,6 +45,12 @@ impl<'t> Analysis<'t> {
             return Err(SelectionError::NoFrames { suggestion });
         }
         Ok(())
+    }
+
+    /// The part of the trace that holds the selected frames, for [`trace_format::convert`].
+    pub fn cut(&self) -> Cut {
+        let ids = self.selection.frames.as_ref();
+        ids.map_or(Cut::Whole, |ids| self.layout.frames.cut(ids))
     }
 
     /// What was lost, repaired or left out.

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use trace_format::{Nanos, Slice};
+use trace_format::{Cut, Nanos, Slice};
 
 use super::Layout;
 use crate::{SliceKind, Warning, words};
@@ -71,6 +71,16 @@ impl<'t> Frames<'t> {
 
     pub(super) fn keep(&mut self, ids: &Range<u64>) {
         self.list.retain(|frame| ids.contains(&frame.id));
+    }
+
+    /// The part of the trace that holds these frames, which have the IDs `ids`.
+    pub(crate) fn cut(&self, ids: &Range<u64>) -> Cut {
+        match (self.first(), self.last()) {
+            (Some(first), Some(last)) if !self.have_own_ids => {
+                Cut::Time(first.start()..last.until().max(last.start() + Nanos(1)))
+            }
+            _ => Cut::Frames(ids.clone()),
+        }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The commands. Each has a file with its `Args` and a `run` function.
 
 mod completions;
+mod convert;
 mod diff;
 mod stats;
 
@@ -28,6 +29,7 @@ Exit status: 0 done, 1 the gate found a regression, 2 bad usage or unusable inpu
 enum Command {
     Stats(stats::Args),
     Diff(diff::Args),
+    Convert(convert::Args),
     Completions(completions::Args),
 }
 
@@ -36,6 +38,7 @@ impl Cli {
         match self.command {
             Command::Stats(args) => stats::run(args),
             Command::Diff(args) => diff::run(args),
+            Command::Convert(args) => convert::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }
