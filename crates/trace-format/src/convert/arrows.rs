@@ -7,6 +7,9 @@ use super::cut::Kept;
 use crate::write::Track;
 use crate::{Flow, SliceRef};
 
+/// Perfetto numbers the arrows of `s` events from zero, among the `bind_id`s, so ours start higher.
+const FIRST_ID: u64 = 1 << 32;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Bind {
     #[default]
@@ -34,7 +37,7 @@ pub(super) struct Arrows {
 impl Arrows {
     pub(super) fn new(kept: &Kept<'_>) -> Self {
         let mut arrows = Self::default();
-        for (id, &flow) in (1..).zip(&kept.trace.flows) {
+        for (id, &flow) in (FIRST_ID..).zip(&kept.trace.flows) {
             let [from, to] = [flow.from, flow.to].map(|end| kept.trace.slice(end));
             if !kept.has_slice(from) || !kept.has_slice(to) {
                 continue;
