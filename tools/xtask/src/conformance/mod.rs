@@ -3,6 +3,7 @@
 //! Each check is a file of this folder and a line of `CHECKS`.
 
 mod perfetto;
+mod traces;
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ type Check = fn(&Context) -> Result<Outcome>;
 #[rustfmt::skip]
 const CHECKS: &[(&str, Check)] = &[
     ("perfetto", perfetto::check),
+    ("cases", traces::cases),
+    ("corpus", traces::corpus),
 ];
 
 /// How a check ended, if it did not fail. The text says what it saw, or why it did not run.

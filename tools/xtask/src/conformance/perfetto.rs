@@ -141,7 +141,7 @@ fn names_survive(trace: &Path) -> Result<()> {
     Ok(())
 }
 
-fn events(trace: &Path) -> Result<Vec<Value>> {
+pub(super) fn events(trace: &Path) -> Result<Vec<Value>> {
     let mut file: Value = serde_json::from_slice(&fs::read(trace)?)?;
     Ok(serde_json::from_value(file["traceEvents"].take())?)
 }
@@ -153,7 +153,7 @@ fn is_slice(event: &Value) -> bool {
     )
 }
 
-fn query(trace: &Path, sql: &str) -> Result<Vec<Value>> {
+pub(super) fn query(trace: &Path, sql: &str) -> Result<Vec<Value>> {
     Ok(serde_json::from_str(
         &perfetto_check("sql", trace).arg(sql).read()?,
     )?)
