@@ -22,8 +22,19 @@ impl Cover {
         cover
     }
 
+    /// The union of stretches in any order.
+    pub(crate) fn of_stretches(stretches: impl Iterator<Item = (Nanos, Nanos)>) -> Self {
+        let mut stretches: Vec<_> = stretches.collect();
+        stretches.sort();
+        let mut cover = Self::default();
+        for (start, end) in stretches {
+            cover.push(start, end);
+        }
+        cover
+    }
+
     /// Adds a stretch that starts no earlier than any before it.
-    pub(crate) fn push(&mut self, start: Nanos, end: Nanos) {
+    fn push(&mut self, start: Nanos, end: Nanos) {
         let before = self.total();
         match self.0.last_mut() {
             Some(last) if start <= last.end => last.end = last.end.max(end),
@@ -47,6 +58,21 @@ impl Cover {
     /// The separate stretches, in order.
     pub(crate) fn stretches(&self) -> impl Iterator<Item = (Nanos, Nanos)> {
         self.0.iter().map(|stretch| (stretch.start, stretch.end))
+    }
+
+    /// The parts of these stretches that `other` does not cover.
+    pub(crate) fn without(&self, other: &Self) -> Vec<(Nanos, Nanos)> {
+        let mut parts = Vec::new();
+        for (mut start, end) in self.stretches() {
+            let first = other.0.partition_point(|hole| hole.end <= start);
+            for hole in other.0[first..].iter().take_while(|hole| hole.start < end) {
+                parts.push((start, hole.start));
+                start = hole.end;
+            }
+            parts.push((start, end));
+        }
+        parts.retain(|(start, end)| start < end);
+        parts
     }
 
     fn until(&self, time: Nanos) -> Nanos {

@@ -21,6 +21,7 @@
 mod analysis;
 mod cover;
 mod detail;
+mod diagnose;
 mod diff;
 mod layout;
 mod meta;

@@ -3,6 +3,7 @@
 use std::ops::{Deref, Range};
 
 use trace_format::{Cut, Nanos, Slice};
+use trace_format::{Nanos, Slice, Trace};
 
 use super::Layout;
 use crate::{SliceKind, Warning, words};
@@ -20,6 +21,11 @@ pub(crate) struct Frame<'t> {
 impl Frame<'_> {
     pub(crate) fn start(&self) -> Nanos {
         self.slice.start
+    }
+
+    /// One of its args that are in milliseconds.
+    pub(crate) fn time(&self, trace: &Trace, key: &str) -> Option<Nanos> {
+        Some(Nanos((trace.number(self.slice, key)? * 1e6) as i64))
     }
 
     /// Its interval, or for want of one its duration.

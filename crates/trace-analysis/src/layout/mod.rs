@@ -7,7 +7,7 @@ use trace_format::names::event;
 use trace_format::{Category, Name, Slice, Trace};
 
 use crate::{Selection, SelectionError, SliceKind, Warning, stats, words};
-pub(crate) use frames::{Frame, Frames};
+use frames::Frames;
 pub(crate) use tracks::{Device, Role, Thread};
 
 pub(crate) struct Layout<'t> {
@@ -130,6 +130,16 @@ impl<'t> Layout<'t> {
         let slices = self.devices[device].slices();
         let passes = slices.filter(|it| self.gpu_kind(it) == SliceKind::Pass);
         passes.filter_map(|pass| Some((self.frames.counting(pass)?, pass)))
+    }
+
+    /// The frame in which a span on a thread counts, unless it stays open through the whole of that
+    /// thread's next frame, as one around a level's loading does.
+    pub(crate) fn within_frame(&self, thread: usize, slice: &Slice) -> Option<usize> {
+        let frame = self.frames.counting(slice)?;
+        let next = self.frames.get(frame + 1).filter(|it| it.thread == thread);
+        let outlives =
+            next.is_some_and(|it| slice.start <= it.start() && slice.end() >= it.slice.end());
+        (!outlives && self.cpu_kind(slice) != SliceKind::Frame).then_some(frame)
     }
 
     pub(crate) fn thread_label(&self, thread: usize) -> String {

@@ -35,6 +35,11 @@ pub(crate) struct Device<'t> {
 }
 
 impl<'t> Thread<'t> {
+    /// Whether the trace tells when it was off the CPU.
+    pub(crate) fn has_timeline(&self) -> bool {
+        self.preempted.total() + self.asleep.total() > Nanos::ZERO
+    }
+
     /// By start, parents first.
     pub(crate) fn slices(&self) -> impl Iterator<Item = &'t Slice> {
         self.slices.iter()

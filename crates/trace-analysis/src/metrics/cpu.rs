@@ -1,4 +1,4 @@
-use trace_format::Nanos;
+use trace_format::{Nanos, Slice};
 
 use super::{PerFrame, Series, SeriesBuilder};
 use crate::SliceKind;
@@ -8,46 +8,55 @@ use crate::layout::Layout;
 /// What the selected threads did in each frame.
 pub(crate) struct CpuMetrics {
     /// `CPU work`, for each frame that a selected thread took part in.
-    pub(crate) work: Vec<Option<Work>>,
+    pub(crate) work: Vec<Option<Nanos>>,
     pub(crate) spans: Vec<Series>,
-}
-
-/// The work of a frame's busiest thread.
-#[derive(Clone, Copy)]
-pub(crate) struct Work {
-    pub(crate) time: Nanos,
-    pub(crate) thread: usize,
 }
 
 impl CpuMetrics {
     pub(crate) fn new(layout: &Layout, series: &mut SeriesBuilder) -> Self {
-        let mut work: Vec<Option<Work>> = vec![None; layout.frames.len()];
+        let mut work = vec![None; layout.frames.len()];
         let mut covered = PerFrame::new(layout.frames.len());
-        for (thread, track) in layout
-            .selected_threads()
-            .filter(|_| !layout.frames.is_empty())
-        {
-            // A wait is no work, whichever frame it waits for.
-            let waits = Cover::of(layout.waits(track));
-            for slice in track.slices() {
-                let Some(frame) = layout.frames.counting(slice) else {
-                    continue;
-                };
-                covered.entry(frame, Union::EMPTY).add(slice, &waits);
+        let threads = layout.selected_threads();
+        for (thread, _) in threads.filter(|_| !layout.frames.is_empty()) {
+            cover_work(layout, thread, &mut covered, |frame, slice| {
                 match layout.cpu_kind(slice) {
                     SliceKind::Frame => {}
                     kind => series.add_slice(thread, frame, slice, kind),
                 }
-            }
-            for (frame, Union { length: time, .. }) in covered.drain() {
-                if work[frame].is_none_or(|busiest| time > busiest.time) {
-                    work[frame] = Some(Work { time, thread });
-                }
+            });
+            for (frame, union) in covered.drain() {
+                work[frame] = work[frame].max(Some(union.length));
             }
         }
         Self {
             work,
             spans: series.take(),
+        }
+    }
+
+    /// One thread's work in each frame that it took part in.
+    pub(crate) fn work_of(layout: &Layout, thread: usize) -> Vec<Nanos> {
+        let mut covered = PerFrame::new(layout.frames.len());
+        cover_work(layout, thread, &mut covered, |_, _| {});
+        covered.drain().map(|(_, union)| union.length).collect()
+    }
+}
+
+/// Adds up the time that each frame's slices cover on a thread, less its waits, and shows each
+/// slice to `visit` on the way.
+fn cover_work(
+    layout: &Layout,
+    thread: usize,
+    covered: &mut PerFrame<Union>,
+    mut visit: impl FnMut(usize, &Slice),
+) {
+    let thread = &layout.threads[thread];
+    // A wait is no work, whichever frame it waits for.
+    let waits = Cover::of(layout.waits(thread));
+    for slice in thread.slices() {
+        if let Some(frame) = layout.frames.counting(slice) {
+            covered.entry(frame, Union::EMPTY).add(slice, &waits);
+            visit(frame, slice);
         }
     }
 }

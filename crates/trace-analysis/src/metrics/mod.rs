@@ -62,7 +62,7 @@ impl Analysis<'_> {
         };
         let cpu = [
             cpu(metric::CPU_FRAME, &|at| Some(frames[at].slice.duration)),
-            cpu(metric::CPU_WORK, &|at| Some(self.cpu.work[at]?.time)),
+            cpu(metric::CPU_WORK, &|at| self.cpu.work[at]),
             cpu(metric::FRAME_INTERVAL, &|at| frames[at].interval),
         ];
         let gpu = self.gpu.iter().enumerate().flat_map(|(device, gpu)| {

@@ -96,6 +96,17 @@ pub enum HitchSide {
     Os,
 }
 
+impl HitchSide {
+    /// Its word in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Gpu => "gpu",
+            Self::Os => "os",
+        }
+    }
+}
+
 /// Whether GPU work is split into too many short passes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ShortPasses {

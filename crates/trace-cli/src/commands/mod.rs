@@ -2,6 +2,7 @@
 
 mod completions;
 mod convert;
+mod diagnose;
 mod diff;
 mod stats;
 
@@ -10,7 +11,7 @@ use clap::{Parser, Subcommand};
 
 /// Reads frame traces: what is slow, what caused a hitch, and whether a change helped.
 #[derive(Parser)]
-#[command(name = "trace-cli", version, after_help = AFTER_HELP)]
+#[command(name = "trace-cli", version, max_term_width = 100, after_help = AFTER_HELP)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -30,6 +31,7 @@ enum Command {
     Stats(stats::Args),
     Diff(diff::Args),
     Convert(convert::Args),
+    Diagnose(diagnose::Args),
     Completions(completions::Args),
 }
 
@@ -39,6 +41,7 @@ impl Cli {
             Command::Stats(args) => stats::run(args),
             Command::Diff(args) => diff::run(args),
             Command::Convert(args) => convert::run(args),
+            Command::Diagnose(args) => diagnose::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -11,6 +11,8 @@ pub(super) enum Block {
     /// A sentence that stands out.
     Verdict(String, Tone),
     Bullets(Vec<String>),
+    /// Something to copy, which is never wrapped.
+    Code(String),
     /// Short labels and what they stand for.
     Facts(Vec<(&'static str, String)>),
     Table(Grid),
@@ -67,6 +69,10 @@ impl Document {
 
     pub(crate) fn verdict(&mut self, text: impl Into<String>, tone: Tone) {
         self.blocks.push(Block::Verdict(text.into(), tone));
+    }
+
+    pub(crate) fn code(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Code(text.into()));
     }
 
     pub(crate) fn bullets(&mut self, items: Vec<String>) {

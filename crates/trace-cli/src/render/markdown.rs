@@ -34,6 +34,7 @@ impl Document {
                 Block::Facts(facts) => (facts.iter()).try_for_each(|(label, text)| {
                     writeln!(out, "- **{label}:** {}", sentence(text))
                 })?,
+                Block::Code(text) => writeln!(out, "    {}", safe(text))?,
                 Block::Table(grid) => table(out, grid)?,
             }
         }

@@ -1,6 +1,7 @@
 //! Turns typed results into text, Markdown and CSV. Nothing here computes a statistic.
 
 mod csv;
+mod diagnosis;
 mod diff;
 mod document;
 mod header;

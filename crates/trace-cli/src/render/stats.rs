@@ -40,6 +40,11 @@ impl Printable for Stats {
         document.table(async_slices(self, most));
         document.table(counters(self, most));
         document.paragraph(closing(self));
+        if let Some(name) = &self.suggested_frame {
+            let quoted = shlex::try_quote(name).unwrap_or_default();
+            let separator = if name.starts_with('-') { '=' } else { ' ' };
+            document.code(format!("--frame{separator}{quoted}"));
+        }
         document
     }
 
@@ -127,10 +132,7 @@ fn closing(stats: &Stats) -> String {
     let spikes = stats.spikes.iter();
     let spikes = words::list(spikes.map(|it| format!("frame {} ({})", it.frame, words::ms(it.ms))));
     match (stats.frames, &stats.suggested_frame) {
-        (0, Some(name)) => {
-            let quoted = shlex::try_quote(name).unwrap_or_default();
-            format!("The trace marks no frames. For figures by frame, try `--frame {quoted}`.")
-        }
+        (0, Some(_)) => "The trace marks no frames. For figures by frame, try adding:".into(),
         (0, None) if stats.slices.is_empty() => "The trace has no frames and no slices.".into(),
         (0, None) => "The trace marks no frames. `--frame NAME` names the slice that does.".into(),
         _ if spikes.is_empty() => {

@@ -42,6 +42,7 @@ impl Text<'_> {
             Block::Bullets(items) => items.iter().try_for_each(|it| self.wrapped("- ", it, None)),
             Block::Facts(facts) => (facts.iter())
                 .try_for_each(|(label, text)| self.wrapped(&format!("{label:<10}"), text, None)),
+            Block::Code(text) => writeln!(self.out, "    {}", safe(text)),
             Block::Table(grid) => self.table(grid),
         }
     }
@@ -66,12 +67,24 @@ impl Text<'_> {
             row.max_height(TALLEST_ROW);
             row
         };
+        // Least widths, so that the columns of one table line up with the next one's.
+        let mut header = grid.header.clone();
+        for (index, cell) in header.iter_mut().enumerate() {
+            *cell = match index {
+                0 => format!("{cell:<22}"),
+                _ if grid.is_text => continue,
+                _ if cell == "n" => format!("{cell:>4}"),
+                _ if cell.ends_with("interval") => format!("{cell:>18}"),
+                _ if cell == "verdict" => format!("{cell:>12}"),
+                _ => format!("{cell:>7}"),
+            };
+        }
         let mut table = Table::new();
         table
             .load_style(presets::NOTHING)
             .set_content_arrangement(ContentArrangement::Dynamic)
             .set_width(WIDTH)
-            .set_header(row(&grid.header))
+            .set_header(row(&header))
             .add_rows(grid.rows.iter().map(row));
         for (index, column) in table.column_iter_mut().enumerate() {
             column.set_padding((if index == 0 { 0 } else { 2 }, 0));

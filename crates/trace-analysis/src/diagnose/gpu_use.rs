@@ -1,0 +1,113 @@
+//! How well the GPU is fed.
+
+use trace_format::{Nanos, Slice};
+
+use crate::metrics::GpuFrame;
+use crate::words::{count, ms};
+use crate::{Analysis, GpuIdle, ShortPasses, order};
+
+/// Passes are too many when a frame has this many, and this share of them is this short.
+const MANY_PASSES: f64 = 4.0;
+const MANY_SHORT: f64 = 0.25;
+const SHORT: Nanos = Nanos::from_micros(25);
+
+const LONG_GAP: Nanos = Nanos::from_millis(1);
+
+/// The passes of complete frames, in the order of their starts.
+fn passes<'a>(analysis: &'a Analysis, device: usize) -> impl Iterator<Item = (usize, &'a Slice)> {
+    let gpu = &analysis.gpu[device];
+    analysis
+        .layout
+        .passes(device)
+        .filter(|pass| gpu.frame(pass.0).is_some())
+}
+
+pub(super) fn short_passes(analysis: &Analysis, device: Option<usize>) -> ShortPasses {
+    let Some(device) = device else {
+        return ShortPasses {
+            too_many: false,
+            per_frame: 0.0,
+            share: 0.0,
+            summary: "No GPU pass was timed.".into(),
+        };
+    };
+    let mut counts: Vec<_> = analysis.gpu[device]
+        .frames
+        .iter()
+        .map(|it| it.passes)
+        .collect();
+    counts.sort_unstable();
+    let per_frame = (counts[(counts.len() - 1) / 2] + counts[counts.len() / 2]) as f64 / 2.0;
+    let short = passes(analysis, device)
+        .filter(|pass| pass.1.duration < SHORT)
+        .count();
+    let share = short as f64 / counts.iter().sum::<usize>() as f64;
+    let too_many = per_frame >= MANY_PASSES && share >= MANY_SHORT;
+    let figures = format!(
+        "{per_frame} a frame, {:.0}% of them under 25 µs",
+        share * 100.0
+    );
+    let summary = if too_many {
+        format!("There are too many short passes: {figures}. Each has a fixed cost, so merge some.")
+    } else {
+        format!("Passes are not split too finely: {figures}.")
+    };
+    ShortPasses {
+        too_many,
+        per_frame,
+        share,
+        summary,
+    }
+}
+
+pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
+    let (layout, gpu) = (&analysis.layout, &analysis.gpu[device]);
+    let (mut active, mut idle, mut long_gaps) = (Nanos::ZERO, Nanos::ZERO, 0);
+    // The longest gap and the latest end so far, each with its frame's ID.
+    let (mut longest, mut latest): (Option<(Nanos, u64)>, Option<(Nanos, u64)>) = (None, None);
+    for (frame, pass) in passes(analysis, device) {
+        let id = layout.frames[frame].id;
+        let (end, earlier) = latest.unwrap_or((pass.start, id));
+        active += (pass.end() - pass.start.max(end)).max(Nanos::ZERO);
+        // Where a frame's data is missing, nobody knows what the GPU did.
+        if pass.start > end && id.abs_diff(earlier) <= 1 {
+            idle += pass.start - end;
+            long_gaps += usize::from(pass.start - end > LONG_GAP);
+            longest = longest.max(Some((pass.start - end, id)));
+        }
+        latest = latest.max(Some((pass.end(), id)));
+    }
+    let uncovered = |frame: &GpuFrame| (frame.span() - frame.active).max(Nanos::ZERO);
+    let uncovered_ms = order::median_ms(gpu.frames.iter().map(uncovered))?;
+    let share = idle.0 as f64 / (idle + active).0.max(1) as f64;
+    let longest_gap_ms = longest.map_or(0.0, |(gap, _)| gap.as_millis());
+    let gaps = match longest.filter(|_| long_gaps > 0) {
+        Some((_, id)) => {
+            let (gaps, longest) = (count(long_gaps, "gap"), ms(longest_gap_ms));
+            format!("{gaps} over 1 ms; the longest, {longest}, ends in frame {id}")
+        }
+        None => "no gap over 1 ms".into(),
+    };
+    let name = match analysis.gpu.len() {
+        1 => "The GPU".into(),
+        _ => format!("GPU {}", device + 1),
+    };
+    let hedge = if layout.devices[device].calibrated {
+        ""
+    } else {
+        "about "
+    };
+    Some(GpuIdle {
+        share,
+        gaps_over_1_ms: long_gaps,
+        longest_gap_ms,
+        longest_gap_frame: longest.map(|(_, id)| id),
+        uncovered_ms,
+        summary: format!(
+            "{name} is idle for {hedge}{:.0}% of the time, with {gaps}. Inside a typical GPU \
+             frame, no pass covers {} (copies, barriers, untimed passes or a late submit).",
+            share * 100.0,
+            ms(uncovered_ms)
+        ),
+    })
+}

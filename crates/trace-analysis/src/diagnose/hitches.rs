@@ -1,0 +1,142 @@
+//! Finds the slow frames, and gathers them by cause.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use trace_format::names::{arg, event, key};
+use trace_format::{Category, Nanos};
+
+use super::blame::{Blame, neighbours};
+use super::overruns::{Overrun, Overruns};
+use super::{SpanCovers, sentences};
+use crate::order::usual;
+use crate::stats::SPIKE_FACTOR;
+use crate::{Analysis, Hitch, meta};
+
+/// Nobody sees a frame that is late by less, however fast the others are.
+const LEAST_EXCESS: Nanos = Nanos::from_millis(1);
+
+/// A frame's interval, or its span on a device, that calls for an explanation.
+#[derive(Clone, Copy)]
+pub(super) struct Slow {
+    pub(super) frame: usize,
+    pub(super) device: Option<usize>,
+    pub(super) time: Nanos,
+    pub(super) usual: Nanos,
+    pub(super) triggered: bool,
+}
+
+impl Slow {
+    /// A fixed threshold can be so low that ordinary frames trigger dumps.
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.time.0 as f64 <= self.usual.0 as f64 * 1.1
+    }
+}
+
+pub(super) fn find(analysis: &Analysis, spans: &SpanCovers) -> Vec<Hitch> {
+    let frames = &analysis.layout.frames;
+    let usual_interval = usual(frames.iter().map(|frame| frame.length()), frames.len());
+    let slow = slow_frames(analysis, usual_interval);
+    if slow.is_empty() {
+        return Vec::new();
+    }
+    let wanted = slow
+        .iter()
+        .flat_map(|slow| neighbours(slow.frame))
+        .collect();
+    let mut blame = Blame {
+        analysis,
+        overruns: Overruns::new(analysis, spans, &wanted),
+        usual_interval,
+    };
+    // One slow pass makes a long GPU span, and a long interval a frame or two later.
+    let mut by_cause: BTreeMap<_, (Overrun, Vec<Slow>)> = BTreeMap::new();
+    for slow in slow {
+        let cause = match slow.device {
+            _ if slow.is_ordinary() => blame.costliest(slow.frame),
+            Some(device) => blame.gpu_span(slow.frame, device),
+            None => blame.interval(slow.frame),
+        };
+        if let Some(cause) = cause {
+            let entry = by_cause.entry((cause.frame, cause.part));
+            entry.or_insert((cause, Vec::new())).1.push(slow);
+        }
+    }
+    let explain =
+        |(cause, effects): (Overrun, Vec<Slow>)| sentences::hitch(analysis, &cause, &effects);
+    let mut hitches: Vec<_> = by_cause.into_values().filter_map(explain).collect();
+    hitches.sort_by(|a, b| b.ms.total_cmp(&a.ms));
+    hitches
+}
+
+fn slow_frames(analysis: &Analysis, usual_interval: Nanos) -> Vec<Slow> {
+    let frames = &analysis.layout.frames;
+    let mut triggers = triggers(analysis);
+    let is_hitch = |slow: &Slow| {
+        // A GPU span that still fits in the usual interval delays nothing.
+        let usual = slow.usual.max(usual_interval);
+        let is_long =
+            slow.time.0 as f64 > usual.0 as f64 * SPIKE_FACTOR && slow.time - usual >= LEAST_EXCESS;
+        slow.triggered || (is_long && !frames[slow.frame].slice.is_captured())
+    };
+    let mut found = Vec::new();
+    for (device, gpu) in analysis.gpu.iter().enumerate() {
+        let usual = usual(
+            gpu.frames.iter().map(|frame| frame.span()),
+            gpu.frames.len(),
+        );
+        for gpu in &gpu.frames {
+            let (frame, time) = (gpu.frame, gpu.span());
+            let triggered = triggers.contains(&(frame, true)) && is_longest(analysis, frame, time);
+            if triggered {
+                triggers.remove(&(frame, true));
+            }
+            let device = Some(device);
+            found.extend(
+                Some(Slow {
+                    frame,
+                    device,
+                    time,
+                    usual,
+                    triggered,
+                })
+                .filter(is_hitch),
+            );
+        }
+    }
+    // A GPU trigger whose passes did not all reach the dump is explained from the CPU's side.
+    let intervals = frames.iter().enumerate().map(|(index, frame)| Slow {
+        frame: index,
+        device: None,
+        time: frame.length(),
+        usual: usual_interval,
+        triggered: [false, true]
+            .iter()
+            .any(|&gpu| triggers.contains(&(index, gpu))),
+    });
+    found.extend(intervals.filter(is_hitch));
+    found
+}
+
+/// Whether no device took longer over that frame.
+fn is_longest(analysis: &Analysis, frame: usize, span: Nanos) -> bool {
+    let mut others = analysis.gpu.iter().filter_map(|gpu| gpu.frame(frame));
+    others.all(|other| other.span() <= span)
+}
+
+/// The frames that triggered a dump by being slow, each with whether that was on the GPU.
+fn triggers(analysis: &Analysis) -> BTreeSet<(usize, bool)> {
+    let trace = analysis.layout.trace;
+    let marks = (trace.instants.iter())
+        .filter(|it| it.category == Category::Profiler && trace.name(it.name) == event::HITCH)
+        .map(|instant| trace.args(instant.event));
+    let listed = meta::objects(&trace.meta, key::TRIGGERS).cloned();
+    let trigger = |args: meta::Meta| {
+        let frame = analysis
+            .layout
+            .frames
+            .with_id(args.get(arg::FRAME)?.as_u64()?)?;
+        let reason = meta::text(&args, arg::REASON);
+        (reason != Some("request")).then_some((frame, reason == Some("gpu")))
+    };
+    listed.chain(marks).filter_map(trigger).collect()
+}

@@ -1,0 +1,176 @@
+//! Where a typical frame's time goes: the figures from which its limit is judged.
+
+use std::collections::HashMap;
+
+use trace_format::names::arg;
+use trace_format::{Name, Nanos};
+
+use super::SpanCovers;
+use super::waits::Awaited;
+use crate::cover::Cover;
+use crate::metrics::CpuMetrics;
+use crate::order::{median_ms, usual};
+use crate::{Analysis, SliceKind};
+
+/// Medians over frames, in milliseconds.
+pub(super) struct Load<'t> {
+    pub(super) interval: f64,
+    pub(super) cpu_work: f64,
+    pub(super) gpu_active: Option<f64>,
+    pub(super) gpu_span: Option<f64>,
+    /// Longest first.
+    pub(super) waits: Vec<Wait<'t>>,
+    pub(super) serial: Option<Serial<'t>>,
+    /// The part of the `frame` event that no span covers.
+    pub(super) unspanned: f64,
+    /// From the end of the `frame` event to the next one's start.
+    pub(super) between_frames: f64,
+    /// The time in which at least one thread works.
+    pub(super) any_thread_works: f64,
+    /// How long the frame's thread sleeps outside its waits, where the trace tells.
+    pub(super) unmarked_sleep: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Wait<'t> {
+    pub(super) name: &'t str,
+    pub(super) awaited: Awaited,
+    pub(super) ms: f64,
+}
+
+/// A thread that waits in each frame for that same frame's GPU work.
+#[derive(Clone, Copy)]
+pub(super) struct Serial<'t> {
+    pub(super) wait: Wait<'t>,
+    /// That thread's work.
+    pub(super) work: f64,
+}
+
+impl<'t> Load<'t> {
+    /// Absent if no frame has an interval.
+    pub(super) fn new(
+        analysis: &Analysis<'t>,
+        device: Option<usize>,
+        spans: &SpanCovers,
+    ) -> Option<Self> {
+        let (layout, frames) = (&analysis.layout, &analysis.layout.frames);
+        let interval = median_ms(analysis.intervals()).filter(|&ms| ms > 0.0)?;
+        let gpu = device.map_or(&[][..], |device| &analysis.gpu[device].frames);
+        let waits = waits(analysis);
+        let serial = gpu_waiter(analysis, device, interval).and_then(|(thread, name)| {
+            let name = layout.trace.name(name);
+            let wait = *waits.iter().find(|wait| wait.name == name)?;
+            let work = median_ms(CpuMetrics::work_of(layout, thread))?;
+            Some(Serial { wait, work })
+        });
+        let unspanned = frames
+            .iter()
+            .map(|it| spans[&it.thread].outside(it.start(), it.slice.end()));
+        let working = working(analysis);
+        let working = frames
+            .iter()
+            .map(|it| working.within(it.start(), it.until()));
+        Some(Self {
+            interval,
+            cpu_work: median_ms(analysis.cpu.work.iter().flatten().copied())?,
+            gpu_active: median_ms(gpu.iter().map(|frame| frame.active)),
+            gpu_span: median_ms(gpu.iter().map(|frame| frame.span())),
+            serial,
+            waits,
+            unspanned: median_ms(unspanned)?,
+            between_frames: median_ms(frames.iter().map(|it| it.until() - it.slice.end()))?,
+            any_thread_works: median_ms(working)?,
+            unmarked_sleep: unmarked_sleep(analysis),
+        })
+    }
+}
+
+fn waits<'t>(analysis: &Analysis<'t>) -> Vec<Wait<'t>> {
+    let (trace, frames) = (analysis.layout.trace, analysis.layout.frames.len());
+    let series = analysis
+        .cpu
+        .spans
+        .iter()
+        .filter(|it| it.kind == SliceKind::Wait);
+    let mut waits: Vec<_> = series
+        .map(|series| Wait {
+            name: trace.name(series.name),
+            awaited: Awaited::by(trace.name(series.name)),
+            ms: usual(series.times(), frames).as_millis(),
+        })
+        .collect();
+    waits.sort_by(|a, b| b.ms.total_cmp(&a.ms));
+    waits
+}
+
+/// The thread and the wait that, in most frames, last until that frame's GPU work has ended.
+fn gpu_waiter(
+    analysis: &Analysis,
+    device: Option<usize>,
+    interval_ms: f64,
+) -> Option<(usize, Name)> {
+    let layout = &analysis.layout;
+    let mut kinds = HashMap::new();
+    let mut counts: HashMap<(usize, Name), usize> = HashMap::new();
+    for (index, thread) in layout.selected_threads() {
+        for wait in layout.waits(thread) {
+            let by_name = || Awaited::by(layout.trace.name(wait.name));
+            let awaited = *kinds.entry(wait.name).or_insert_with(by_name);
+            let ends_with_gpu = |device: usize| {
+                let gpu = analysis.gpu[device].frame(layout.frames.holding(wait)?)?;
+                let late = (wait.end() - gpu.end).as_millis() / interval_ms;
+                let slack = layout.devices[device].uncertainty.as_millis() / interval_ms + 0.02;
+                Some(match awaited {
+                    Awaited::Gpu => late > -slack,
+                    Awaited::Clock => false,
+                    _ => wait.start < gpu.end && (-slack..0.15).contains(&late),
+                })
+            };
+            if device.map_or(awaited == Awaited::Gpu, |it| {
+                ends_with_gpu(it) == Some(true)
+            }) {
+                *counts.entry((index, wait.name)).or_default() += 1;
+            }
+        }
+    }
+    let frames = device.map_or(layout.frames.len(), |device| {
+        analysis.gpu[device].frames.len()
+    });
+    let usual = counts.into_iter().filter(|&(_, count)| count * 2 > frames);
+    let best =
+        usual.max_by_key(|&(waiter, count)| (kinds[&waiter.1] == Awaited::Gpu, count, waiter));
+    best.map(|(waiter, _)| waiter)
+}
+
+/// The time in which any thread is in a frame's slice and not in a wait.
+fn working(analysis: &Analysis) -> Cover {
+    let layout = &analysis.layout;
+    Cover::of_stretches(layout.selected_threads().flat_map(|(_, thread)| {
+        let counted = thread
+            .slices()
+            .filter(|it| layout.frames.counting(it).is_some());
+        Cover::of(counted).without(&Cover::of(layout.waits(thread)))
+    }))
+}
+
+fn unmarked_sleep(analysis: &Analysis) -> Option<f64> {
+    let layout = &analysis.layout;
+    let mut covers = HashMap::new();
+    median_ms(layout.frames.iter().filter_map(|frame| {
+        let thread = &layout.threads[frame.thread];
+        let (waits, sleep) = covers.entry(frame.thread).or_insert_with(|| {
+            let waits = Cover::of(layout.waits(thread));
+            let sleep = Cover::of_stretches(thread.asleep.without(&waits).into_iter());
+            (waits, sleep)
+        });
+        if thread.has_timeline() {
+            return Some(sleep.within(frame.start(), frame.until()));
+        }
+        let off_cpu = frame.time(layout.trace, arg::OFF_CPU_MS)?;
+        let preempted = frame
+            .time(layout.trace, arg::PREEMPTED_MS)
+            .unwrap_or_default();
+        let waited = waits.within(frame.start(), frame.slice.end());
+        Some((off_cpu - preempted - waited).max(Nanos::ZERO))
+    }))
+}

@@ -1,0 +1,60 @@
+use std::io;
+
+use trace_analysis::{Diagnosis, Warning, words};
+
+use super::{Csv, Document, Tone, header};
+use crate::output::Printable;
+
+/// The hitches that people see unless `--top` says otherwise.
+const USUAL_HITCHES: usize = 10;
+
+impl Printable for Diagnosis {
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    fn document(&self, top: Option<usize>) -> Document {
+        let mut document = Document::default();
+        document.verdict(&self.bound.summary, Tone::Neutral);
+        document.facts([
+            ("Frames", Some(self.frames.to_string())),
+            ("Pacing", self.pacing.as_ref().map(header::pacing)),
+            ("Memory", Some(header::memory(&self.memory))),
+        ]);
+        if self.hitches.is_empty() {
+            document
+                .paragraph("No hitches: no frame took 1.5 times as long as usual, and 1 ms more.");
+        } else {
+            let most = top.unwrap_or(USUAL_HITCHES);
+            let hitches = self.hitches.iter().enumerate();
+            let shown = hitches.filter(|(rank, hitch)| *rank < most || hitch.triggered);
+            let shown: Vec<_> = shown.map(|(_, hitch)| hitch.summary.clone()).collect();
+            let omitted = self.hitches.len() - shown.len();
+            let order = if self.hitches.len() > 1 {
+                ", worst first"
+            } else {
+                ""
+            };
+            document.heading(words::count(self.hitches.len(), "hitch") + order);
+            document.bullets(shown);
+            document.omitted(omitted);
+        }
+        document.heading("GPU");
+        let idle = self.gpu_idle.iter().map(|idle| idle.summary.clone());
+        document.bullets(idle.chain([self.short_passes.summary.clone()]).collect());
+        document
+    }
+
+    fn csv(&self, csv: &mut Csv) -> io::Result<()> {
+        csv.header("frame,ms,side,cause,excess_ms,usual_ms")?;
+        for hitch in &self.hitches {
+            csv.numbers([Some(hitch.frame)])?;
+            csv.numbers([Some(hitch.ms)])?;
+            csv.text(hitch.side.as_str())?;
+            csv.text(&hitch.cause)?;
+            csv.numbers([hitch.excess_ms, hitch.usual_ms].map(Some))?;
+            csv.end_record()?;
+        }
+        Ok(())
+    }
+}
