@@ -2,8 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use trace_format::{Cut, Nanos, Slice};
-use trace_format::{Nanos, Slice, Trace};
+use trace_format::{Cut, Nanos, Slice, Trace};
 
 use super::Layout;
 use crate::{SliceKind, Warning, words};
