@@ -4,7 +4,7 @@
 mod number;
 mod token;
 
-pub(crate) use number::{Time, short_integer};
+pub(crate) use number::Time;
 pub(crate) use token::{Kind, Token};
 
 /// The most arrays and objects that may lie inside each other.

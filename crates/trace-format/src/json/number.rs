@@ -31,13 +31,18 @@ impl Time {
     #[inline(always)]
     pub(crate) fn short(bytes: &[u8], at: usize) -> Option<(Self, usize)> {
         let (micros, mut end) = short_integer(bytes, at)?;
-        let mut nanos = i64::try_from(micros).ok()?.checked_mul(1000)?;
-        if bytes.get(end) == Some(&b'.') {
-            let (decimals, count) = leading_digits(bytes, end + 1)?;
-            let scale = [0, 100, 10, 1].get(count)?;
-            nanos = nanos.checked_add(decimals as i64 * scale)?;
-            end += 1 + count;
+        let mut nanos = micros * 1000;
+        if let [b'.', decimals @ ..] = bytes.get(end..end + 4)? {
+            end += 1;
+            for (digit, scale) in decimals.iter().zip([100, 10, 1]) {
+                if !digit.is_ascii_digit() {
+                    break;
+                }
+                nanos += u64::from(digit - b'0') * scale;
+                end += 1;
+            }
         }
+        let nanos = nanos.try_into().ok()?;
         Some((
             Self {
                 nanos: Nanos(nanos),
@@ -63,7 +68,7 @@ impl Time {
 
 /// The value of the one to sixteen digits at `at`, and where they end.
 #[inline(always)]
-pub(crate) fn short_integer(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
+fn short_integer(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
     const POWERS: [u64; 9] = [
         1,
         10,

@@ -5,7 +5,9 @@ use super::repairs::{Repair, Repairs};
 use crate::json::{Kind, Token};
 use crate::model::{Binding, FlowPoint, FlowRole};
 use crate::names::{arg, event};
-use crate::{AsyncSlice, Category, Id, InstantScope, LaneId, Name, Nanos, Slice, TraceBuilder};
+use crate::{
+    AsyncSlice, Category, EventId, Id, InstantScope, LaneId, Name, Nanos, Slice, TraceBuilder,
+};
 
 /// The events of a whole trace, or of a stretch of it.
 #[derive(Debug, Default)]
@@ -123,7 +125,7 @@ impl Collector {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(&mut self, token: Token<'_>) -> Name {
         if token.kind == Kind::Plain
             && !token.bytes.is_empty()
@@ -131,6 +133,11 @@ impl Collector {
         {
             return name;
         }
+        self.new_name(token)
+    }
+
+    #[cold]
+    fn new_name(&mut self, token: Token<'_>) -> Name {
         let text = self.text(token);
         self.builder.event_name(&text)
     }
@@ -145,38 +152,36 @@ impl Collector {
 
     #[inline(always)]
     fn slice(&mut self, event: &Event<'_>, start: Nanos, duration: Nanos) -> Slice {
-        let mut slice = Slice::new(
-            self.builder.next_event(),
-            self.name(event.name),
-            start,
-            duration,
-        );
-        slice.category = Category::of(&event.category.unescaped());
-        slice.flags = event.flags;
+        let (id, name) = (self.builder.next_event(), self.name(event.name));
+        let category = Category::of(&event.category.unescaped());
+        if event.flags & Slice::HAS_NUMBERS != 0 {
+            self.keep_numbers(event, id);
+        }
+        if self.details || category == Category::Profiler {
+            self.keep_details(event, id, start);
+        }
+        // Nothing borrows the slice, so it stays in registers until it is stored.
+        let mut slice = Slice::new(id, name, start, duration);
+        (slice.category, slice.flags) = (category, event.flags);
         if let Some(frame) = event.frame {
             slice.set_frame(frame);
-        }
-        if self.details || slice.has_numbers() || slice.category == Category::Profiler {
-            self.keep_args(event, &slice);
         }
         slice
     }
 
-    fn keep_args(&mut self, event: &Event<'_>, slice: &Slice) {
-        let builder = &mut self.builder;
-        if slice.has_numbers() {
-            event.args().for_each_member(|key, value| {
-                if let Some(key) = number_index(&key.unescaped())
-                    && let Some(value) = value.finite()
-                {
-                    builder.args.push_number(slice.event, key, value);
-                }
-            });
-        }
-        if self.details || slice.category == Category::Profiler {
-            let category = builder.names.intern(&event.category.text());
-            builder.args.push_detail(slice.event, category, event.args);
-        }
+    fn keep_numbers(&mut self, event: &Event<'_>, id: EventId) {
+        event.args().for_each_member(|key, value| {
+            if let Some(key) = number_index(&key.unescaped())
+                && let Some(value) = value.finite()
+            {
+                self.builder.args.push_number(id, key, value);
+            }
+        });
+    }
+
+    fn keep_details(&mut self, event: &Event<'_>, id: EventId, start: Nanos) {
+        let category = self.builder.names.intern(&event.category.text());
+        self.builder.args.push_detail(id, category, event.args);
         if self.details && event.bound && matches!(event.phase.bytes, b"X" | b"B") {
             let role = match ["flow_in", "flow_out"].map(|key| event.field(key).kind == Kind::True)
             {
@@ -186,10 +191,7 @@ impl Collector {
                 [false, false] => return,
             };
             let key = self.builder.keys.intern(&event.field("bind_id").text());
-            self.flow_point(
-                event,
-                FlowPoint::new(key, role, Binding::Own, slice.start, slice.event),
-            );
+            self.flow_point(event, FlowPoint::new(key, role, Binding::Own, start, id));
         }
     }
 
