@@ -2,3 +2,5 @@
 
 #[doc(hidden)]
 pub mod device;
+#[doc(hidden)]
+pub mod gpu;

@@ -1,0 +1,237 @@
+//! Checks a record's timestamps against its window, and finds when they were taken.
+
+use trace_format::Nanos;
+use trace_format::spec::Clock;
+
+use super::{Calibration, DriverClock};
+use crate::device::ClockMethod;
+use crate::gpu::bound::{Bound, PPM};
+use crate::gpu::track::Track;
+use crate::gpu::{Reading, Window};
+
+/// The frames in a row whose timestamps must agree with each other to overrule the calibration.
+const RIVAL_FRAMES: u32 = 3;
+/// Long work is located at this interval, since the rate may change while it runs.
+const CHECKPOINT_NS: f64 = 10e6;
+const MAX_CHECKPOINTS: i64 = 256;
+/// A driver that hands out old timestamps is assumed to be no further behind than this.
+const LAG: Nanos = Nanos::from_millis(1000);
+
+/// One pass or scope on its way through the checks.
+#[derive(Clone, Copy)]
+pub(in crate::gpu) struct Sample {
+    /// Its place in its record.
+    pub(in crate::gpu) entry: usize,
+    pub(in crate::gpu) ticks: [u64; 2],
+    /// Its ends on the track that it was placed on.
+    pub(in crate::gpu) at: [i64; 2],
+}
+
+/// Where a record's samples lie.
+pub(in crate::gpu) struct Placement {
+    /// The track that their positions are on; `None` when uncalibrated.
+    pub(in crate::gpu) track: Option<u64>,
+    pub(in crate::gpu) period: f64,
+    /// The lowest and highest of their positions.
+    pub(in crate::gpu) extent: [i64; 2],
+    /// Bounds from end to end of the extent, the timestamps' resolution included.
+    pub(in crate::gpu) checkpoints: Vec<Bound>,
+}
+
+/// A track made of timestamps that the calibration rejected.
+pub(super) struct Rival {
+    track: Track,
+    frames: u32,
+    last_frame: u64,
+}
+
+/// The samples that lie inside a window, with their positions.
+fn admitted(track: &Track, window: Window, samples: &[Sample]) -> Vec<Sample> {
+    let positions = track.positions_during(window);
+    let near = positions.start().midpoint(*positions.end());
+    let locate = |sample: &Sample| {
+        let at = sample.ticks.map(|ticks| track.position(ticks, near));
+        let inside = at[0] <= at[1] && at.iter().all(|at| positions.contains(at));
+        inside.then_some(Sample { at, ..*sample })
+    };
+    samples.iter().filter_map(locate).collect()
+}
+
+fn extent(samples: &[Sample]) -> [i64; 2] {
+    let widen =
+        |[low, high]: [i64; 2], sample: &Sample| [low.min(sample.at[0]), high.max(sample.at[1])];
+    samples.iter().fold([i64::MAX, i64::MIN], widen)
+}
+
+fn absorb(track: &mut Track, when: Window, samples: &[Sample]) {
+    extent(samples)
+        .into_iter()
+        .for_each(|at| track.absorb(Bound { at, when }));
+}
+
+impl Calibration {
+    /// Keeps the samples that can have been taken during `window`, and places them.
+    ///
+    /// `doubted` samples may be an earlier frame's, so they cannot move the clock into the past.
+    pub(in crate::gpu) fn place(
+        &mut self,
+        frame: u64,
+        window: Window,
+        doubted: bool,
+        samples: &mut Vec<Sample>,
+    ) -> Option<Placement> {
+        let window = window.widened(self.resolution());
+        let longest = window.width().0 as f64 / self.period() * (1.0 + 2500.0 * PPM) + 1.0;
+        samples.retain(|sample| {
+            let length = self.counter.between(sample.ticks[0], sample.ticks[1]);
+            length >= 0 && length as f64 <= longest
+        });
+        if samples.is_empty() {
+            return None;
+        }
+        if self.method() == ClockMethod::None {
+            return self.place_uncalibrated(longest, samples);
+        }
+        let all = std::mem::take(samples);
+        let mut index = None;
+        for candidate in self.tracks_during(window)? {
+            let inside = admitted(&self.tracks[candidate].1, window, &all);
+            if inside.len() > samples.len() {
+                (index, *samples) = (Some(candidate), inside);
+            }
+        }
+        let index = match index {
+            Some(index) => index,
+            None => {
+                *samples = self.dissent(frame, window, doubted, &all)?;
+                self.tracks.len() - 1
+            }
+        };
+        self.rival = None;
+
+        let (resolution, by_bracket) = (self.resolution(), self.method() == ClockMethod::Bracket);
+        let (number, track) = &mut self.tracks[index];
+        if by_bracket {
+            absorb(track, window, samples);
+        }
+        let [first, last] = extent(samples);
+        let (period, length) = (track.period(), last.saturating_sub(first));
+        let parts = ((length as f64 * period / CHECKPOINT_NS) as i64 + 1).min(MAX_CHECKPOINTS);
+        let checkpoint = |part: i64| {
+            let at = first + (i128::from(length) * i128::from(part) / i128::from(parts)) as i64;
+            let mut when = track.locate(at);
+            if by_bracket {
+                // The newest bound has everything that is known in it.
+                let newest = track.last().projected(at, track.rate_near(at));
+                when = when.intersect(newest).unwrap_or(when);
+            }
+            let when = when.intersect(window).unwrap_or(when).widened(resolution);
+            Bound { at, when }
+        };
+        Some(Placement {
+            track: Some(*number),
+            period,
+            extent: [first, last],
+            checkpoints: (0..=parts).map(checkpoint).collect(),
+        })
+    }
+
+    /// Without a clock, all that can be checked is that the samples fit a window of that length.
+    fn place_uncalibrated(&self, longest: f64, samples: &mut Vec<Sample>) -> Option<Placement> {
+        let origin = samples[samples.len() / 2].ticks[0];
+        samples.retain_mut(|sample| {
+            sample.at = sample
+                .ticks
+                .map(|ticks| self.counter.between(origin, ticks));
+            sample
+                .at
+                .iter()
+                .all(|&at| at.unsigned_abs() as f64 <= longest)
+        });
+        // Positions are then the counter's own values, so that a frame's records line up.
+        let base = (origin & (u64::MAX >> 2)) as i64;
+        samples
+            .iter_mut()
+            .for_each(|sample| sample.at = sample.at.map(|at| at + base));
+        (!samples.is_empty()).then(|| Placement {
+            track: None,
+            period: self.period(),
+            extent: extent(samples),
+            checkpoints: Vec::new(),
+        })
+    }
+
+    /// The tracks that may hold a window. `None` if the counter jumped in it by so little that
+    /// nobody can tell which side of the jump a timestamp is from.
+    fn tracks_during(&self, window: Window) -> Option<std::ops::Range<usize>> {
+        let count = self.tracks.len();
+        if self.method() == ClockMethod::Bracket {
+            return Some(count.saturating_sub(1)..count);
+        }
+        let began_before = |(_, track): &(u64, Track)| track.first().when.latest <= window.earliest;
+        let ended_before = |(_, track): &(u64, Track)| track.last().when.earliest < window.latest;
+        let first = self.tracks.partition_point(began_before).saturating_sub(1);
+        let end = (self.tracks.partition_point(ended_before) + 1).clamp(first, count);
+        let mut entered = self.tracks.range(first..end).skip(1);
+        let unclear = entered.any(|(_, track)| track.jump <= window.width() + window.width());
+        (!unclear).then_some(first..end)
+    }
+
+    /// Weighs samples that no track admits. If they overrule the calibration, a new track begins,
+    /// and those of them that are on it are returned.
+    fn dissent(
+        &mut self,
+        frame: u64,
+        window: Window,
+        doubted: bool,
+        samples: &[Sample],
+    ) -> Option<Vec<Sample>> {
+        let ticks = samples[samples.len() / 2].ticks[0];
+        let mut rate = self.counter.likely_rate();
+        if let Some(track) = self.track() {
+            let now = *track.positions_during(window).start();
+            let at = track.position(ticks, now);
+            let lag = Nanos((now.saturating_sub(at) as f64 * track.period()) as i64);
+            let checked =
+                self.method() == ClockMethod::Driver && self.driver_clock == DriverClock::Checked;
+            if (0..now).contains(&at) && (doubted || (checked && lag < LAG)) {
+                return None;
+            }
+            rate = track.rate_near(track.last().at).widened(500.0 * PPM);
+        }
+
+        let agrees = |rival: &Rival| !admitted(&rival.track, window, samples).is_empty();
+        let mut rival = self.rival.take().filter(agrees).unwrap_or_else(|| Rival {
+            track: Track::new(
+                self.counter,
+                Reading {
+                    ticks,
+                    when: window,
+                },
+                rate,
+            ),
+            frames: 1,
+            last_frame: frame,
+        });
+        rival.frames += u32::from(std::mem::replace(&mut rival.last_frame, frame) != frame);
+        let inside = admitted(&rival.track, window, samples);
+        if inside.is_empty() {
+            return None;
+        }
+        absorb(&mut rival.track, window, &inside);
+        if rival.frames < RIVAL_FRAMES && !self.tracks.is_empty() {
+            self.rival = Some(rival);
+            return None;
+        }
+        if self.method() == ClockMethod::Driver {
+            self.driver_clock = DriverClock::Refuted;
+            if self.asked == Clock::Driver {
+                return None;
+            }
+        } else if !self.tracks.is_empty() {
+            self.jumps += 1;
+        }
+        self.begin_track(rival.track);
+        Some(inside)
+    }
+}

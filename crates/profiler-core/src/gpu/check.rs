@@ -1,0 +1,109 @@
+//! Decides which of a record's timestamps to believe.
+
+use std::collections::HashMap;
+
+use trace_format::Nanos;
+
+use super::calibration::{Calibration, Placement, Sample};
+use super::record::{Record, Role};
+
+/// How many recent samples are remembered, at least.
+const MEMORY: usize = 8192;
+/// With a finer clock than this, two passes cannot both take no time at the same moment.
+const FINE: Nanos = Nanos::from_micros(2);
+
+pub(super) struct Checked {
+    /// The samples that passed, in the order of their entries.
+    pub(super) samples: Vec<Sample>,
+    pub(super) placement: Option<Placement>,
+}
+
+#[derive(Default)]
+pub(super) struct Checker {
+    /// The turns that recent samples came with, in two generations.
+    seen: [HashMap<[u64; 2], u64>; 2],
+    /// A sample was old or unwritten, and none has passed since. A stream that is always a
+    /// frame late starts like that, and is otherwise just like a clock that jumped back.
+    lagging: bool,
+    /// An early read has been wrong.
+    pub(super) early_read_failed: bool,
+    /// Several passes had one and the same timestamp.
+    pub(super) saw_identical: bool,
+}
+
+impl Checker {
+    /// With `early_is_optional`, one wrong early read discredits those that follow: with frames in
+    /// flight, a value that is a frame late lies inside the window.
+    pub(super) fn check(
+        &mut self,
+        record: &Record,
+        calibration: &mut Calibration,
+        early_is_optional: bool,
+    ) -> Checked {
+        let mut samples = Vec::new();
+        let discredited = record.read_early && early_is_optional && self.early_read_failed;
+        for (entry, ticks) in record.entries.iter().map(|entry| entry.ticks).enumerate() {
+            if let Some(ticks) =
+                ticks.filter(|&ticks| !self.is_repeat(ticks, record.turn, calibration))
+            {
+                samples.push(Sample {
+                    entry,
+                    ticks,
+                    at: [0; 2],
+                });
+            }
+        }
+        let expected = record
+            .entries
+            .iter()
+            .filter(|entry| entry.pair.is_some())
+            .count();
+        self.lagging |= samples.len() < expected;
+        let identical = calibration.resolution() < FINE && are_identical(record, &samples);
+        self.saw_identical |= identical;
+        if discredited || identical {
+            samples.clear();
+        }
+
+        let doubted = self.lagging || record.read_early && early_is_optional;
+        let placement = calibration.place(record.frame, record.window, doubted, &mut samples);
+        match placement {
+            Some(_) => self.lagging = false,
+            None => samples.clear(),
+        }
+        samples
+            .iter()
+            .for_each(|sample| calibration.observe(sample.ticks));
+        self.early_read_failed |= record.read_early && samples.len() < expected;
+        Checked { samples, placement }
+    }
+
+    /// Remembers a probe's ticks, which no record can have.
+    pub(super) fn note_probe(&mut self, ticks: [u64; 2]) {
+        self.first_turn(ticks, 0);
+    }
+
+    /// Whether another record has had these very ticks.
+    fn is_repeat(&mut self, ticks: [u64; 2], turn: u64, calibration: &Calibration) -> bool {
+        // Passes that are too short for the clock can share both ends.
+        let length = calibration.counter.between(ticks[0], ticks[1]) as f64 * calibration.period();
+        length > calibration.resolution().0 as f64 && self.first_turn(ticks, turn) != turn
+    }
+
+    fn first_turn(&mut self, ticks: [u64; 2], turn: u64) -> u64 {
+        if self.seen[0].len() >= MEMORY {
+            self.seen.swap(0, 1);
+            self.seen[0].clear();
+        }
+        let earlier = self.seen[1].get(&ticks).copied();
+        *self.seen[0].entry(ticks).or_insert(earlier.unwrap_or(turn))
+    }
+}
+
+fn are_identical(record: &Record, samples: &[Sample]) -> bool {
+    let is_pass = |sample: &&Sample| record.entries[sample.entry].role == Role::Pass;
+    samples.iter().filter(is_pass).count() >= 2
+        && samples
+            .iter()
+            .all(|sample| sample.ticks == [samples[0].ticks[0]; 2])
+}

@@ -1,0 +1,36 @@
+//! GPU timing without a graphics API. Outside the compatibility promise.
+//!
+//! The game's threads use a [`Timer`], which keeps a ledger of queries on their way back from the
+//! GPU. The collector uses its `GpuSource`, which checks what arrived, follows the GPU's clock and
+//! builds frames. Both reach the device, and the time, only through a [`Driver`].
+
+mod assemble;
+mod bound;
+mod calibration;
+mod check;
+mod driver;
+mod flights;
+mod ledger;
+mod quirks;
+mod record;
+mod signal;
+mod slots;
+mod source;
+mod startup;
+mod submits;
+mod timer;
+mod track;
+
+pub use driver::{Device, Driver, Query, Reading, Run, SET_QUERIES, Window};
+pub use quirks::Quirks;
+pub use record::{Role, Ticket};
+pub use signal::{Delivery, Signal};
+pub use slots::SetBudget;
+pub use timer::Timer;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks without panicking: a panic elsewhere must not spread through the profiler.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,158 @@
+//! The one calibration that may block: tiny passes, each submitted and waited for alone.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use trace_format::Nanos;
+
+use super::bound::{Bound, Counter, Rate};
+use super::calibration::Calibration;
+use super::check::Checker;
+use super::timer::Queries;
+use super::track::Track;
+use super::{Driver, Reading, Role};
+
+const PROBES: usize = 48;
+/// A round ends early on a slow or busy device.
+const ROUND_TIME: Nanos = Nanos::from_millis(50);
+const MIN_PROBES: usize = 4;
+const TIMEOUT: Duration = Duration::from_millis(500);
+/// Without the driver's clock, two rounds this far apart measure the tick rate.
+const BASELINE: Duration = Duration::from_millis(100);
+const ATTEMPTS: usize = 3;
+
+/// Checks the driver's clock against brackets, or calibrates by brackets alone.
+pub(super) fn calibrate<D: Driver>(
+    queries: &Queries<D>,
+    calibration: &mut Calibration,
+    checker: &mut Checker,
+) {
+    let (driver, counter) = (&queries.driver, calibration.counter);
+    for attempt in 1..=ATTEMPTS {
+        let before = calibration.read_clock(driver);
+        let Some(mut probes) = round(queries, calibration, checker) else {
+            return;
+        };
+        let after = calibration.read_clock(driver);
+        // The probes have shown how coarse the clock is.
+        let [before, after] = [before, after].map(|reading| Some(calibration.coarsened(reading?)));
+        let Some((_, narrowest)) = bracket(counter, &probes) else {
+            continue;
+        };
+
+        let clock = before
+            .zip(after)
+            .and_then(|(a, b)| driver_track(counter, a, b));
+        let admitted = |track: &Track, probe: &Reading| {
+            let positions = track.positions_during(probe.when);
+            positions.contains(&track.position(probe.ticks, *positions.start()))
+        };
+        match clock {
+            Some(track) if probes.iter().all(|probe| admitted(&track, probe)) => {
+                return calibration.start_with_driver(track, narrowest);
+            }
+            // One disagreement may be a jump of the counter, or one bad reading.
+            _ if (before.is_some() || after.is_some()) && attempt < ATTEMPTS => continue,
+            _ => {}
+        }
+
+        driver.sleep(BASELINE);
+        let Some(later) = round(queries, calibration, checker) else {
+            return;
+        };
+        probes.extend(later);
+        if let Some((track, narrowest)) = bracket(counter, &probes) {
+            return calibration.start_with_bracket(track, narrowest, after.is_some());
+        }
+    }
+}
+
+/// Both ends of each probe that came back sound; `None` if the device does not answer.
+fn round<D: Driver>(
+    queries: &Queries<D>,
+    calibration: &mut Calibration,
+    checker: &mut Checker,
+) -> Option<Vec<Reading>> {
+    let driver = &queries.driver;
+    let began = driver.now();
+    let mut answered = true;
+    for count in 0..PROBES {
+        if !answered || (count >= MIN_PROBES && driver.now() - began > ROUND_TIME) {
+            break;
+        }
+        let record = queries.ledger().open(0, 0, began)?;
+        let query = queries.ledger().reserve(record, "", Role::Pass)?.query?;
+        match driver.probe(query, TIMEOUT) {
+            Some(window) => queries.ledger().probed(record, window),
+            None => answered = false,
+        }
+    }
+    if answered {
+        queries.drain(TIMEOUT);
+    }
+    let mut records = VecDeque::new();
+    let mut ledger = queries.ledger();
+    // Probes belong to no frame, so the collector must not hear of those that were lost.
+    ledger.give_up_before(u64::MAX);
+    ledger.take(&mut records, &mut Vec::new());
+    drop(ledger);
+
+    let counter = calibration.counter;
+    let mut ends = Vec::new();
+    for record in &records {
+        let ticks = record.entries.first().and_then(|entry| entry.ticks);
+        if let Some(ticks) = ticks.filter(|&[begin, end]| counter.between(begin, end) >= 0) {
+            calibration.observe(ticks);
+            checker.note_probe(ticks);
+            ends.extend(ticks.map(|ticks| (ticks, record.window)));
+        }
+    }
+    let reading = |(ticks, when)| calibration.coarsened(Reading { ticks, when });
+    answered.then(|| ends.into_iter().map(reading).collect())
+}
+
+/// The rates that all bounds allow; `None` if they contradict each other or say too little.
+fn common_rate(counter: Counter, bounds: &[Bound]) -> Option<Rate> {
+    let mut rate = Rate::ANY;
+    for (from, to) in bounds
+        .iter()
+        .flat_map(|from| bounds.iter().map(move |to| (from, to)))
+    {
+        rate = rate.intersect(Rate::between(*from, *to))?;
+    }
+    let stated_fits = (rate.low..=rate.high).contains(&counter.period);
+    let rate = if stated_fits {
+        rate.intersect(counter.likely_rate())?
+    } else {
+        rate
+    };
+    (rate.low > 0.0 && rate.high.is_finite()).then_some(rate)
+}
+
+fn bounds(counter: Counter, readings: &[Reading]) -> Vec<Bound> {
+    let bound = |reading: &Reading| Bound {
+        at: counter.between(readings[0].ticks, reading.ticks),
+        when: reading.when,
+    };
+    readings.iter().map(bound).collect()
+}
+
+fn driver_track(counter: Counter, before: Reading, after: Reading) -> Option<Track> {
+    let rate = common_rate(counter, &bounds(counter, &[before, after]))?;
+    let mut track = Track::new(counter, before, rate);
+    track.add_reading(after).ok().map(|()| track)
+}
+
+/// The track that the probes give, and its half-width where it is narrowest.
+fn bracket(counter: Counter, probes: &[Reading]) -> Option<(Track, Nanos)> {
+    let enough = probes.len() >= MIN_PROBES;
+    let bounds = bounds(counter, probes);
+    let rate = common_rate(counter, &bounds).filter(|_| enough)?;
+    let mut track = Track::new(counter, probes[0], rate);
+    let mut narrowest = Nanos::MAX;
+    for bound in bounds {
+        track.absorb(bound);
+        narrowest = narrowest.min(track.last().when.width());
+    }
+    Some((track, Nanos(narrowest.0 / 2 + 1)))
+}

@@ -1,0 +1,217 @@
+//! A game that uses the timer as `profiler-wgpu` does, and the collector beside it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use profiler_core::device::{GpuFrame, GpuSource};
+use profiler_core::gpu::{Device, Driver, Role, SetBudget, Ticket, Timer};
+
+use super::allocations::Uncounted;
+use super::driver::{Command, Gpu};
+use super::{Encoder, Faults, MS, Report, SECOND, US, Work};
+
+const COLLECT_EVERY: i64 = 10 * MS;
+const GIVE_UP_AFTER: i64 = 3 * SECOND;
+
+/// How commands reach the queue.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Submit {
+    Ours,
+    Wrapped,
+    Unseen,
+}
+
+pub(crate) struct Game {
+    pub(crate) gpu: Gpu,
+    pub(crate) timer: Timer<Gpu>,
+    pub(crate) source: Arc<dyn GpuSource>,
+    pub(crate) submit: Submit,
+    /// How many frames the GPU may be behind; 0 waits for each.
+    pub(crate) in_flight: usize,
+    /// The CPU's own work in a frame.
+    pub(crate) cpu_time: i64,
+    pub(crate) frame: u64,
+    pub(crate) collected: Vec<GpuFrame>,
+    ends: VecDeque<(u64, i64)>,
+    completions: VecDeque<i64>,
+    give_up_before: u64,
+    last_collect: i64,
+    next_id: u64,
+}
+
+impl Game {
+    pub(crate) fn new(faults: Faults) -> Self {
+        Self::with_budget(faults, Box::leak(Box::default()))
+    }
+
+    pub(crate) fn with_budget(faults: Faults, budget: &'static SetBudget) -> Self {
+        let device = Device {
+            backend: "Simulated".into(),
+            adapter: "simulated".into(),
+            driver: String::new(),
+            untimed: None,
+            period_ns: faults.stated_period,
+            valid_bits: faults.valid_bits,
+            needs_deferral: faults.needs_deferral,
+            budget,
+        };
+        let may_block = faults.may_block;
+        let gpu = Gpu::new(faults);
+        let timer = Timer::new(gpu.clone(), device, may_block);
+        Self {
+            source: timer.source(),
+            gpu,
+            timer,
+            submit: Submit::Ours,
+            in_flight: 0,
+            cpu_time: 4 * MS,
+            frame: 0,
+            collected: Vec::new(),
+            ends: VecDeque::new(),
+            completions: VecDeque::new(),
+            give_up_before: 0,
+            last_collect: 0,
+            next_id: 0,
+        }
+    }
+
+    pub(crate) fn now(&self) -> i64 {
+        self.gpu.now().0
+    }
+
+    pub(crate) fn encoder(&mut self) -> Encoder {
+        self.next_id += 1;
+        Encoder {
+            id: self.next_id,
+            ..Encoder::default()
+        }
+    }
+
+    pub(crate) fn reserve(&self, encoder: &mut Encoder, name: &str, role: Role) -> Option<Ticket> {
+        let mut is_new = false;
+        let ticket = self
+            .timer
+            .reserve(encoder.id, self.frame, name, role, |signal| {
+                is_new = true;
+                self.gpu.watch(encoder, signal);
+            });
+        if is_new || ticket.is_none() {
+            self.timer.carry_resolves(encoder);
+        }
+        ticket
+    }
+
+    /// Names must differ within a frame.
+    pub(crate) fn pass(&self, encoder: &mut Encoder, name: &str, work: Work) {
+        let query = self
+            .reserve(encoder, name, Role::Pass)
+            .and_then(|ticket| ticket.query);
+        let _uncounted = Uncounted::begin();
+        encoder
+            .commands
+            .push(Command::Pass(Some((self.frame, name.into())), query, work));
+    }
+
+    pub(crate) fn submit(&mut self, encoders: impl IntoIterator<Item = Encoder>) {
+        self.next_id += 1;
+        let (gpu, span) = (&self.gpu, Some(self.next_id));
+        match self.submit {
+            Submit::Ours => self.timer.submit(span, |first, last| {
+                gpu.submit_all(first.into_iter().chain(encoders).chain(last), span);
+            }),
+            Submit::Wrapped => self
+                .timer
+                .submit_with(span, || gpu.submit_all(encoders, span)),
+            Submit::Unseen => gpu.submit_all(encoders, None),
+        }
+    }
+
+    /// Lets time pass, with the collector at work.
+    pub(crate) fn idle_until(&mut self, time: i64) {
+        let _uncounted = Uncounted::begin();
+        loop {
+            let next = (self.last_collect + COLLECT_EVERY).min(time);
+            let now = self.gpu.with(|world| {
+                world.now = world.now.max(next);
+                world.now
+            });
+            if now >= self.last_collect + COLLECT_EVERY {
+                self.last_collect = now;
+                self.collect(now);
+            }
+            if now >= time {
+                return;
+            }
+        }
+    }
+
+    fn collect(&mut self, now: i64) {
+        while let Some(&(frame, _)) = self
+            .ends
+            .front()
+            .filter(|(_, end)| now - end > GIVE_UP_AFTER)
+        {
+            self.give_up_before = frame + 1;
+            self.ends.pop_front();
+        }
+        let calls = |gpu: &Gpu| gpu.with(|world| (world.submits, world.polls));
+        let before = calls(&self.gpu);
+        self.source
+            .collect(self.frame, self.give_up_before, &mut self.collected);
+        assert_eq!(
+            calls(&self.gpu),
+            before,
+            "the collector polled or submitted"
+        );
+    }
+
+    pub(crate) fn end_frame(&mut self) {
+        let completion = self.gpu.with(|world| world.idle_at);
+        self.gpu.with(|_| self.completions.push_back(completion));
+        if self.completions.len() > self.in_flight {
+            let oldest = self
+                .completions
+                .pop_front()
+                .filter(|&time| time != i64::MAX);
+            let woken = self.gpu.with(|world| world.random.i64(5 * US..40 * US));
+            self.idle_until(oldest.unwrap_or(0) + woken);
+            self.gpu.poll();
+        }
+        let now = self.now();
+        self.gpu.with(|_| self.ends.push_back((self.frame, now)));
+        self.frame += 1;
+        self.idle_until(now + self.cpu_time);
+    }
+
+    /// One frame with these passes, in one encoder.
+    pub(crate) fn frame_of(&mut self, passes: impl IntoIterator<Item = Work>) {
+        let mut encoder = self.encoder();
+        for (index, work) in passes.into_iter().enumerate() {
+            let name = self.gpu.with(|_| format!("pass {index}"));
+            self.pass(&mut encoder, &name, work);
+        }
+        self.submit([encoder]);
+        self.end_frame();
+    }
+
+    /// Ordinary frames, of three passes that take about 6 ms together.
+    pub(crate) fn play(&mut self, frames: u32) -> &mut Self {
+        for _ in 0..frames {
+            let passes = self
+                .gpu
+                .with(|world| [0; 3].map(|_| Work::Lasts(world.random.i64(MS..3 * MS))));
+            self.frame_of(passes);
+        }
+        self
+    }
+
+    /// Ends the session as the collector does, and checks what was reported against the truth.
+    pub(crate) fn finish(&mut self) -> Report {
+        self.source.drain(Duration::from_secs(1));
+        self.source.collect(u64::MAX, u64::MAX, &mut self.collected);
+        assert_eq!(self.source.oldest_pending(), None);
+        let (frames, info) = (std::mem::take(&mut self.collected), self.source.describe());
+        self.gpu.with(|world| Report::audit(frames, info, world))
+    }
+}
