@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
@@ -48,4 +48,10 @@ fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> R
     let value = fill(temporary.as_file())?;
     temporary.persist(&path).map_err(|failed| failed.error)?;
     Ok(value)
+}
+
+/// The first of `name(1)`, `name(2)` and so on at which there is nothing yet.
+pub(crate) fn unused(name: impl Fn(u64) -> String) -> PathBuf {
+    let mut paths = (1..).map(|number| PathBuf::from(name(number)));
+    paths.find(|path| !path.exists()).unwrap_or_default()
 }

@@ -1,8 +1,11 @@
 //! Reads frame traces: what is slow, what caused a hitch, and whether a change helped.
 
+mod attach;
 mod commands;
 mod files;
 mod input;
+mod interrupt;
+mod launch;
 mod output;
 mod render;
 mod terminal;

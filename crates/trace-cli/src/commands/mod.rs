@@ -1,9 +1,12 @@
 //! The commands. Each has a file with its `Args` and a `run` function.
 
+mod ab;
+mod attach;
 mod completions;
 mod convert;
 mod diagnose;
 mod diff;
+mod record;
 mod stats;
 
 use anyhow::Result;
@@ -30,8 +33,11 @@ Exit status: 0 done, 1 the gate found a regression, 2 bad usage or unusable inpu
 enum Command {
     Stats(stats::Args),
     Diff(diff::Args),
-    Convert(convert::Args),
+    Ab(ab::Args),
     Diagnose(diagnose::Args),
+    Record(record::Args),
+    Attach(attach::Args),
+    Convert(convert::Args),
     Completions(completions::Args),
 }
 
@@ -40,8 +46,11 @@ impl Cli {
         match self.command {
             Command::Stats(args) => stats::run(args),
             Command::Diff(args) => diff::run(args),
-            Command::Convert(args) => convert::run(args),
+            Command::Ab(args) => ab::run(args),
             Command::Diagnose(args) => diagnose::run(args),
+            Command::Record(args) => record::run(args),
+            Command::Attach(args) => attach::run(args),
+            Command::Convert(args) => convert::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

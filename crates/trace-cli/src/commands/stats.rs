@@ -1,6 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use trace_analysis::Selection;
+use trace_format::Trace;
 
 use super::Exit;
 use crate::input::{self, ReadArgs, SelectArgs};
@@ -43,8 +45,18 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         terminal::print(|out| Csv::write(out, |csv| render::per_frame(csv, &analysis, top)))?;
         terminal::warn(analysis.warnings());
     } else {
-        let stats = input::analyse(&trace, &selection, path)?.stats(top);
-        args.output.show(&stats, &[path])?;
+        show(&trace, path, &selection, &args.output)?;
     }
     Ok(Exit::Done)
+}
+
+/// Prints the statistics of the trace that is stored at `path`.
+pub(super) fn show(
+    trace: &Trace,
+    path: &Path,
+    selection: &Selection,
+    output: &OutputArgs,
+) -> Result<()> {
+    let stats = input::analyse(trace, selection, path)?.stats(output.top());
+    output.show(&stats, &[path])
 }

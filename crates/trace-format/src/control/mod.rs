@@ -87,13 +87,22 @@ pub struct Game {
 
 /// This user's listening games, by process ID.
 pub fn games() -> Vec<Game> {
+    let pids = listening_pids().into_iter();
+    pids.filter_map(|pid| game(pid).ok()).collect()
+}
+
+/// The IDs of this user's processes that have opened a channel, found without calling any of them.
+/// Some may have been killed since.
+pub fn listening_pids() -> Vec<u32> {
     let mut pids = transport::listening_pids();
     pids.sort_unstable();
-    let game = |pid| {
-        let (program, _) = exchange(pid, Request::Hello).ok()?;
-        Some(Game { pid, program })
-    };
-    pids.into_iter().filter_map(game).collect()
+    pids
+}
+
+/// The game that listens under this process ID.
+pub fn game(pid: u32) -> io::Result<Game> {
+    let (program, _) = exchange(pid, Request::Hello)?;
+    Ok(Game { pid, program })
 }
 
 /// Sends a request, and returns what follows the game's answer.

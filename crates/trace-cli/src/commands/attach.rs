@@ -1,0 +1,58 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use trace_analysis::Selection;
+use trace_format::control::Request;
+
+use super::{Exit, stats};
+use crate::output::OutputArgs;
+use crate::terminal::{self, Progress};
+use crate::{attach, files, interrupt, launch};
+
+/// Record the next frames of a running game, or dump its ring, and print the stats
+#[derive(clap::Args)]
+#[command(after_help = "\
+The game must run with AMORIS_TRACE=listen. It runs on, and can be attached to again.
+
+Examples:
+  trace-cli attach
+  trace-cli attach 4242 --frames 1000 -o boss-fight.json
+  trace-cli attach --dump")]
+pub(crate) struct Args {
+    /// The game's process ID [default: the only game that listens]
+    pid: Option<u32>,
+    /// Frames to record
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
+    frames: u64,
+    /// Take the frames that the flight recorder (hitch=) holds, instead of the next ones
+    #[arg(long, conflicts_with = "frames")]
+    dump: bool,
+    /// Where the trace goes [default: out/profiler/attach-PID-N.json]
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Settle for the frames so far after this long, as Ctrl-C does
+    #[arg(long, value_name = "SECONDS", value_parser = launch::seconds)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let game = attach::choose_game(args.pid)?;
+    let numbered = || files::unused(|n| format!("out/profiler/attach-{}-{n}.json", game.pid));
+    let path = args.out.unwrap_or_else(numbered);
+    let frames = Some(args.frames);
+    let request = if args.dump {
+        Request::Dump
+    } else {
+        Request::Record { frames }
+    };
+    interrupt::catch()?;
+    let progress = Progress::new(format_args!("recording {} ({})", game.program, game.pid));
+    let trace = attach::fetch(&game, request, args.timeout, &path)?;
+    drop(progress);
+    stats::show(&trace, &path, &Selection::default(), &args.output)?;
+    terminal::note(format_args!("the trace is in {}", path.display()));
+    Ok(Exit::Done)
+}

@@ -1,0 +1,80 @@
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use trace_analysis::Selection;
+
+use super::{Exit, stats};
+use crate::input::ReadArgs;
+use crate::launch::{self, Recording, WindowArgs};
+use crate::output::OutputArgs;
+use crate::{interrupt, terminal};
+
+/// Start a program with tracing on, and print the stats
+#[derive(clap::Args)]
+#[command(after_help = "\
+Other parts of AMORIS_TRACE, such as sched=on, are kept. Ctrl-C finishes the trace, and then stops
+the program. The program's own output goes to standard error.
+
+Examples:
+  trace-cli record --exit -- ./game --level 3
+  trace-cli record --frames all --skip 0 -o session.json.gz -- cargo run --release")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    window: WindowArgs,
+    /// Where the trace goes [default: out/profiler/trace-{backend}.json]
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<String>,
+    /// Stop the program once the trace is whole
+    #[arg(long)]
+    exit: bool,
+    /// Stop the program, and fail, if the trace is not whole after this long
+    #[arg(long, value_name = "SECONDS", value_parser = launch::seconds)]
+    timeout: Option<Duration>,
+    /// The program and its arguments
+    #[arg(value_name = "CMD", last = true, required = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub(crate) fn run(mut args: Args) -> Result<Exit> {
+    let mut command = Command::new(args.command.remove(0));
+    let base = match launch::own_trace_flag(&args.command) {
+        Some((words, spec)) => {
+            terminal::note("the command's own --trace is passed on through AMORIS_TRACE instead");
+            args.command.drain(words);
+            spec
+        }
+        None => launch::inherited_spec(&command)?,
+    };
+    let mut spec = args.window.over(base);
+    spec.out = args.out.unwrap_or(spec.out);
+    // Standard output is kept for the result.
+    command.args(&args.command).stdout(io::stderr());
+    if io::stdin().is_terminal() {
+        command.stdin(Stdio::null());
+    }
+
+    interrupt::catch()?;
+    let mut recording = Recording::start(&mut command, &spec)?;
+    let recorded = recording.wait(args.timeout)?;
+    let mut trouble = recorded.trouble;
+    if args.exit {
+        trouble = trouble.or(recording.stop());
+    }
+    let path = &recorded.path;
+    let shown = (args.read.load(path))
+        .and_then(|trace| stats::show(&trace, path, &Selection::default(), &args.output));
+    terminal::note(format_args!("the trace is in {}", path.display()));
+    // Whatever became of the statistics, a game that is being played runs on.
+    trouble = trouble.or(recording.run_on());
+    match trouble {
+        Some(trouble) => bail!(trouble),
+        None => shown.map(|()| Exit::Done),
+    }
+}

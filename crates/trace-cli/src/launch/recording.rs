@@ -1,0 +1,196 @@
+//! A game that was started with tracing on.
+
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use anyhow::{Context, Result, anyhow};
+use trace_format::control::{self, Request};
+use trace_format::names::TRACE_VARIABLE;
+use trace_format::spec::Spec;
+use trace_format::{Cut, convert_to_file};
+
+use super::process::{Process, wait_until};
+use super::watch::Watch;
+use crate::input::ReadArgs;
+use crate::interrupt;
+
+/// How long a game gets to finish its trace when asked.
+const FINISHING: Duration = Duration::from_secs(10);
+/// How long a game gets to end by itself once its trace is whole.
+const LAST_MOMENT: Duration = Duration::from_millis(300);
+/// How long a game may take to start listening after the launcher that started it has ended.
+const HANDOVER: Duration = Duration::from_secs(2);
+
+pub(crate) struct Recording {
+    process: Process,
+    watch: Watch,
+    skip: u64,
+}
+
+/// A whole trace, and how it came about.
+pub(crate) struct Recorded {
+    pub(crate) path: PathBuf,
+    /// Why it may hold less than was asked for, unless that is the user's own Ctrl-C.
+    pub(crate) trouble: Option<String>,
+}
+
+/// What ended the wait for a trace.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    Whole,
+    Exited(ExitStatus),
+    TimedOut(Duration),
+    Interrupted,
+}
+
+impl Recording {
+    /// Starts the command with `spec` in its environment, and listening, so that it can be asked
+    /// to finish early.
+    pub(crate) fn start(command: &mut Command, spec: &Spec) -> Result<Self> {
+        let spec = Spec {
+            frames: spec.frames.or(Spec::default().window()),
+            listen: true,
+            // The command may change its folder before it starts the game.
+            out: (std::path::absolute(&spec.out)?
+                .into_os_string()
+                .into_string())
+            .map_err(|path| anyhow!("the path {} is not Unicode", path.display()))?,
+            ..spec.clone()
+        };
+        let watch = Watch::new(&spec.out);
+        Ok(Self {
+            process: Process::start(command.env(TRACE_VARIABLE, spec.to_string()))?,
+            watch,
+            skip: spec.skip,
+        })
+    }
+
+    /// Waits for the trace. On Ctrl-C or at the time-out the game is asked to finish it, and is
+    /// stopped. What a game leaves unfinished is repaired.
+    pub(crate) fn wait(&mut self, timeout: Option<Duration>) -> Result<Recorded> {
+        let ending = self.ending(timeout);
+        if let Ending::TimedOut(_) | Ending::Interrupted = ending {
+            self.ask_to_finish();
+        }
+        if ending != Ending::Whole {
+            self.process.stop();
+        }
+        let trouble = match ending {
+            Ending::Exited(status) => failure(status),
+            Ending::TimedOut(timeout) => Some(format!(
+                "the command timed out after {timeout:?} (--timeout)"
+            )),
+            _ => None,
+        };
+        if let Some(path) = self.watch.whole() {
+            return Ok(Recorded { path, trouble });
+        }
+        match (self.repair()?, trouble) {
+            (Some(path), None) if ending != Ending::Interrupted => {
+                let trouble = Some("the command ended without finishing its trace".into());
+                Ok(Recorded { path, trouble })
+            }
+            (Some(path), trouble) => Ok(Recorded { path, trouble }),
+            (None, _) if ending == Ending::Interrupted => {
+                Err(anyhow!("interrupted before any frame was recorded"))
+            }
+            (None, Some(trouble)) if matches!(ending, Ending::Exited(_)) => {
+                Err(anyhow!("{trouble}, and wrote no trace"))
+            }
+            (None, trouble) => Err(anyhow!(
+                "{}, and wrote no trace.\nThe program must call `Session::from_env()` and `frame()`, \
+                 run for more than the {} frames\nthat --skip lets pass, and have no --trace flag or \
+                 {TRACE_VARIABLE} of its own.",
+                trouble.as_deref().unwrap_or("the command ended"),
+                self.skip,
+            )),
+        }
+    }
+
+    /// Stops a game that runs on once its trace is whole. One that is about to end gets a moment
+    /// to do so, and its failure is returned.
+    pub(crate) fn stop(&mut self) -> Option<String> {
+        self.end_within(Some(LAST_MOMENT))
+    }
+
+    /// Waits until the game ends or Ctrl-C stops it. Its failure is returned.
+    pub(crate) fn run_on(&mut self) -> Option<String> {
+        self.end_within(None)
+    }
+
+    fn end_within(&mut self, timeout: Option<Duration>) -> Option<String> {
+        if self.process.is_stopped() {
+            return None;
+        }
+        let start = Instant::now();
+        wait_until(timeout, || {
+            interrupt::count() > 0 || (self.process.status().is_some() && !self.game_runs_on(start))
+        });
+        let status = self.process.status();
+        // The flight recorder may be in the middle of a dump.
+        self.ask_to_finish();
+        self.process.stop();
+        failure(status?)
+    }
+
+    /// Makes a whole trace of the `.part` file, if the game left one with any slice in it.
+    fn repair(&self) -> Result<Option<PathBuf>> {
+        let Some((part, whole)) = self.watch.part() else {
+            return Ok(None);
+        };
+        let Ok(trace) = ReadArgs::default().load_with_details(&part) else {
+            return Ok(None);
+        };
+        let has_slices = trace.lanes.iter().any(|lane| !lane.slices.is_empty());
+        if has_slices {
+            let written = convert_to_file(&trace, &Cut::Whole, &whole);
+            written.with_context(|| format!("cannot repair {}", part.display()))?;
+        }
+        fs::remove_file(&part).with_context(|| format!("cannot remove {}", part.display()))?;
+        Ok(has_slices.then_some(whole))
+    }
+
+    fn ending(&mut self, timeout: Option<Duration>) -> Ending {
+        let mut ending = None;
+        let mut exited_at = None;
+        wait_until(timeout, || {
+            ending = match self.process.status() {
+                Some(status) if !status.success() => Some(Ending::Exited(status)),
+                _ if self.watch.whole().is_some() => Some(Ending::Whole),
+                _ if interrupt::count() > 0 => Some(Ending::Interrupted),
+                Some(status) if !self.game_runs_on(*exited_at.get_or_insert_with(Instant::now)) => {
+                    Some(Ending::Exited(status))
+                }
+                _ => None,
+            };
+            ending.is_some()
+        });
+        ending.unwrap_or(Ending::TimedOut(timeout.unwrap_or_default()))
+    }
+
+    /// Whether the command was a launcher, which has ended and left the game running.
+    fn game_runs_on(&mut self, exited_at: Instant) -> bool {
+        self.process.is_running()
+            && (exited_at.elapsed() < HANDOVER || !self.process.listeners().is_empty())
+    }
+
+    fn ask_to_finish(&self) {
+        let games = self.process.listeners();
+        // On a thread of its own, since a game that hangs may never answer.
+        let asking = thread::spawn(move || {
+            for game in games {
+                let answer = control::request(game, Request::Finish);
+                let _ = answer.and_then(|mut stream| io::copy(&mut stream, &mut io::sink()));
+            }
+        });
+        wait_until(Some(FINISHING), || {
+            asking.is_finished() || interrupt::count() > 1
+        });
+    }
+}
+
+fn failure(status: ExitStatus) -> Option<String> {
+    (!status.success()).then(|| format!("the command failed ({status})"))
+}

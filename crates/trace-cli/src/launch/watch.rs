@@ -1,0 +1,87 @@
+//! Tells the files that a game writes from those that an earlier run left.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::{Duration, SystemTime};
+
+use glob::Pattern;
+use trace_format::names::PART_SUFFIX;
+
+const BACKENDS: [&str; 5] = ["cpu", "vulkan", "metal", "direct3d12", "opengl"];
+
+/// A running game adds to its `.part` file at least this often.
+const BETWEEN_FLUSHES: Duration = Duration::from_millis(600);
+
+/// A file's path, its time of modification and its length.
+type Version = (PathBuf, SystemTime, u64);
+
+pub(super) struct Watch {
+    /// `out`, with wildcards for its placeholders.
+    patterns: Vec<String>,
+    before: HashSet<Version>,
+}
+
+impl Watch {
+    pub(super) fn new(out: &str) -> Self {
+        let pattern = Pattern::escape(out)
+            .replace("{pid}", "[0-9]*")
+            .replace("{n}", "[0-9]*");
+        let mut patterns = BACKENDS
+            .map(|backend| pattern.replace("{backend}", backend))
+            .to_vec();
+        patterns.dedup();
+        let mut watch = Self {
+            patterns,
+            before: HashSet::new(),
+        };
+        watch.before = watch
+            .versions("")
+            .chain(watch.versions(&part_ending()))
+            .collect();
+        watch
+    }
+
+    /// The trace, once it has its final name, which it gets only when it is whole.
+    pub(super) fn whole(&self) -> Option<PathBuf> {
+        let new = self.versions("").filter(|it| !self.before.contains(it));
+        new.max_by_key(|version| version.1).map(|version| version.0)
+    }
+
+    /// The trace that a stopped game left unfinished, and the name that it was to get.
+    pub(super) fn part(&self) -> Option<(PathBuf, PathBuf)> {
+        // One that was there before, or that still grows, is another game's.
+        let ending = part_ending();
+        let is_new = |it: &Version| !self.before.iter().any(|before| before.0 == it.0);
+        let found: HashSet<_> = self.versions(&ending).filter(is_new).collect();
+        if found.is_empty() {
+            return None;
+        }
+        sleep(BETWEEN_FLUSHES);
+        let still = self.versions(&ending).filter(|it| found.contains(it));
+        let part = still.max_by_key(|version| version.1)?.0;
+        let unnumbered = part.with_extension("");
+        // A second writer's file has a number before `.part`.
+        let is_number = |text: &str| text.parse::<u64>().is_ok();
+        let whole = match unnumbered.extension().and_then(|it| it.to_str()) {
+            Some(number) if is_number(number) => unnumbered.with_extension(""),
+            _ => unnumbered,
+        };
+        Some((part, whole))
+    }
+
+    fn versions(&self, ending: &str) -> impl Iterator<Item = Version> {
+        let found = self
+            .patterns
+            .iter()
+            .filter_map(move |it| glob::glob(&format!("{it}{ending}")).ok());
+        found.flatten().flatten().filter_map(|path| {
+            let metadata = path.metadata().ok().filter(|it| it.is_file())?;
+            Some((path, metadata.modified().ok()?, metadata.len()))
+        })
+    }
+}
+
+fn part_ending() -> String {
+    format!("*{PART_SUFFIX}")
+}
