@@ -13,6 +13,8 @@ mod json;
 mod model;
 pub mod names;
 #[cfg(feature = "read")]
+pub mod parallel;
+#[cfg(feature = "read")]
 mod read;
 pub mod spec;
 mod time;

@@ -3,8 +3,19 @@
 use crate::Nanos;
 
 /// Parts of a nanosecond that a [`Time`] keeps, as a power of ten.
-const REST_DIGITS: u32 = 9;
-const REST_UNITS: i128 = 10_i128.pow(REST_DIGITS);
+const REST_DIGITS: u32 = 8;
+const REST_UNITS: i32 = 10_i32.pow(REST_DIGITS);
+const POWERS: [u64; 9] = [
+    1,
+    10,
+    100,
+    1_000,
+    10_000,
+    100_000,
+    1_000_000,
+    10_000_000,
+    100_000_000,
+];
 
 /// A `ts` or a `dur`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,19 +30,21 @@ impl Time {
     /// Reads microseconds. `None` if they are no number, or too many.
     pub(crate) fn parse(text: &[u8]) -> Option<Self> {
         let units = Decimal::parse(text)?.scaled(3 + REST_DIGITS)?;
-        let nanos = units.checked_add(REST_UNITS / 2)?.div_euclid(REST_UNITS);
+        let nanosecond = i128::from(REST_UNITS);
+        let nanos = units.checked_add(nanosecond / 2)?.div_euclid(nanosecond);
         Some(Self {
             nanos: Nanos(nanos.try_into().ok()?),
-            rest: (units - nanos * REST_UNITS) as i32,
+            rest: (units - nanos * nanosecond) as i32,
         })
     }
 
-    /// Reads the digits and up to three decimals at `at`, which is how nearly all times are
-    /// written. Returns where they end, which the caller must check is the number's end.
+    /// Reads the plain digits and decimals at `at`, which is how nearly all times are written.
+    /// Returns where they end, which the caller must check is the number's end.
     #[inline(always)]
     pub(crate) fn short(bytes: &[u8], at: usize) -> Option<(Self, usize)> {
         let (micros, mut end) = short_integer(bytes, at)?;
-        let mut nanos = micros * 1000;
+        let (mut nanos, mut rest) = (micros * 1000, 0);
+        let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
         if let [b'.', decimals @ ..] = bytes.get(end..end + 4)? {
             end += 1;
             for (digit, scale) in decimals.iter().zip([100, 10, 1]) {
@@ -41,22 +54,28 @@ impl Time {
                 nanos += u64::from(digit - b'0') * scale;
                 end += 1;
             }
+            // A producer that prints floats goes on past the nanoseconds.
+            if is_digit(end) {
+                let (digits, count) = leading_digits(bytes, end)?;
+                rest = (digits * POWERS[REST_DIGITS as usize - count]) as i32;
+                if rest >= REST_UNITS / 2 {
+                    (nanos, rest) = (nanos + 1, rest - REST_UNITS);
+                }
+                end += count;
+                while is_digit(end) {
+                    end += 1;
+                }
+            }
         }
-        let nanos = nanos.try_into().ok()?;
-        Some((
-            Self {
-                nanos: Nanos(nanos),
-                rest: 0,
-            },
-            end,
-        ))
+        let nanos = Nanos(nanos.try_into().ok()?);
+        Some((Self { nanos, rest }, end))
     }
 
     /// The length of a slice that starts now and lasts `duration`. Its end is rounded, not its
     /// length, since that could push a child a nanosecond out of its parent.
     #[inline]
     pub(crate) fn length(self, duration: Self) -> Option<Nanos> {
-        const HALF: i32 = (REST_UNITS / 2) as i32;
+        const HALF: i32 = REST_UNITS / 2;
         let rest = self.rest + duration.rest;
         let length = duration
             .nanos
@@ -69,17 +88,6 @@ impl Time {
 /// The value of the one to sixteen digits at `at`, and where they end.
 #[inline(always)]
 fn short_integer(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
-    const POWERS: [u64; 9] = [
-        1,
-        10,
-        100,
-        1_000,
-        10_000,
-        100_000,
-        1_000_000,
-        10_000_000,
-        100_000_000,
-    ];
     match leading_digits(bytes, at)? {
         (_, 0) => None,
         (high, 8) => {

@@ -6,18 +6,24 @@ use super::builder::LaneDraft;
 use super::flows::Flows;
 use super::pairing::{Occurrences, Pairing};
 use super::{Counter, Process, Trace, TraceBuilder, Warning, counted, order};
-use crate::Nanos;
 use crate::names::event;
+use crate::{Nanos, parallel};
 
 impl TraceBuilder {
     /// Puts everything in order.
     pub fn finish(mut self) -> Trace {
         self.pair();
-        let mut overlaps = Occurrences::default();
-        for draft in &mut self.lanes {
+        let size = self.lanes.iter().map(|draft| draft.lane.slices.len()).sum();
+        let overlaps = parallel::map(&mut self.lanes, size, |draft| {
             order::sort(&mut draft.lane.slices);
+            let mut overlaps = Occurrences::default();
             order::overlapping(&draft.lane.slices).for_each(|slice| overlaps.add(slice));
-        }
+            overlaps
+        });
+        let overlaps = Occurrences {
+            count: overlaps.iter().map(|lane| lane.count).sum(),
+            first: overlaps.iter().find_map(|lane| lane.first),
+        };
         self.report(
             "overlapping_slices",
             overlaps,

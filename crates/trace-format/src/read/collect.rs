@@ -5,9 +5,7 @@ use super::repairs::{Repair, Repairs};
 use crate::json::{Kind, Token};
 use crate::model::{Binding, FlowPoint, FlowRole};
 use crate::names::{arg, event};
-use crate::{
-    AsyncSlice, Category, EventId, Id, InstantScope, LaneId, Name, Nanos, Slice, TraceBuilder,
-};
+use crate::{AsyncSlice, Category, EventId, Id, LaneId, Name, Nanos, Slice, TraceBuilder};
 
 /// The events of a whole trace, or of a stretch of it.
 #[derive(Debug, Default)]
@@ -257,20 +255,14 @@ impl Collector {
             self.progress = Some(event.args.to_vec());
             return;
         }
-        let scope = match event.field("s").bytes {
-            b"p" => InstantScope::Process,
-            b"g" => InstantScope::Global,
-            _ => InstantScope::Thread,
-        };
         let (lane, slice) = (self.lane(event), self.slice(event, time, Nanos::ZERO));
-        self.builder.push_instant(lane, &slice, scope);
+        self.builder.push_instant(lane, &slice, event.scope);
     }
 
     fn counter(&mut self, event: &Event<'_>, time: Nanos) {
         let mut name = self.text(event.name);
-        let id = event.field("id");
-        if id.kind != Kind::Null {
-            name = format!("{name} {}", id.text()).into();
+        if event.has_id {
+            name = format!("{name} {}", event.field("id").text()).into();
         }
         let mut is_empty = true;
         event.args().for_each_member(|series, value| {

@@ -3,7 +3,7 @@
 use crate::json::{Cursor, Kind, Parsed, Time, Token};
 use crate::model::NUMBERS;
 use crate::names::arg;
-use crate::{Id, Slice};
+use crate::{Id, InstantScope, Slice};
 
 /// The depth of an event's values, and of its args' values.
 pub(super) const FIELD_DEPTH: usize = 1;
@@ -25,6 +25,8 @@ pub(super) struct Event<'a> {
     pub(super) flags: u8,
     /// Whether it has a `bind_id`.
     pub(super) bound: bool,
+    pub(super) has_id: bool,
+    pub(super) scope: InstantScope,
     /// The text of `args`, if that is an object.
     pub(super) args: &'a [u8],
 }
@@ -76,6 +78,8 @@ pub(super) enum Field {
     Time,
     Duration,
     BindId,
+    Id,
+    Scope,
     Args,
     Frame,
     /// An arg that sets this flag when it is `true`.
@@ -97,6 +101,8 @@ impl Field {
             b"ts" => Self::Time,
             b"dur" => Self::Duration,
             b"bind_id" => Self::BindId,
+            b"id" => Self::Id,
+            b"s" => Self::Scope,
             b"args" => Self::Args,
             _ => Self::Ignored,
         }
@@ -150,6 +156,14 @@ impl<'a> Event<'a> {
             Field::Time => self.time = value.time(),
             Field::Duration => self.duration = value.time(),
             Field::BindId => self.bound = true,
+            Field::Id => self.has_id = value.kind != Kind::Null,
+            Field::Scope => {
+                self.scope = match value.bytes {
+                    b"p" => InstantScope::Process,
+                    b"g" => InstantScope::Global,
+                    _ => InstantScope::Thread,
+                }
+            }
             Field::Frame => self.frame = unsigned(value),
             Field::Flag(flag) if value.kind == Kind::True => self.flags |= flag,
             Field::Number => self.flags |= Slice::HAS_NUMBERS,

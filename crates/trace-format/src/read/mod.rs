@@ -135,10 +135,7 @@ impl Default for Layout {
                 threads: 1,
             };
         }
-        // Beyond eight, the thread that reads and merges cannot keep up.
-        let cores = thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(8);
+        let cores = crate::parallel::cores();
         // A block is still in a core's cache when it is parsed.
         Self {
             block: 256 << 10,

@@ -60,7 +60,10 @@ fn object(keys: &[&str], values: &[(u32, Option<&str>)], space: &str, args: &str
                 char::from(b"XXXXBEbeiCMsfP"[number as usize % 14])
             ),
             "name" | "cat" => format!("\"{}\"", "n".repeat(number as usize % 4)),
-            "ts" | "dur" => format!("{}.{}", number / 100, number % 100),
+            "ts" | "dur" => match number % 3 {
+                0 => (f64::from(number) / 70.0).to_string(),
+                _ => format!("{}.{}", number / 100, number % 100),
+            },
             "args" => args.to_owned(),
             "flow_in" | "flow_out" | "unfinished" => (number % 2 == 0).to_string(),
             _ => (number % 3).to_string(),
