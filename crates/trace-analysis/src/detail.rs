@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use serde_json::{Map, Value};
 use trace_format::names::arg;
-use trace_format::{Name, Nanos};
+use trace_format::{EventId, Name, Nanos, Trace};
 
 use crate::cover::Cover;
 use crate::layout::Role;
@@ -97,6 +98,14 @@ impl Analysis<'_> {
             usual_ms: row.and_then(|row| row.1),
             submit: trace.number(slice, arg::SUBMIT).map(|number| number as u64),
             unfinished: slice.is_unfinished(),
+            args: own_args(trace, slice.event),
         }
     }
+}
+
+/// An event's args, without those that only tie it to its frame, submit or thread.
+pub(crate) fn own_args(trace: &Trace, event: EventId) -> Map<String, Value> {
+    let mut args = trace.args(event);
+    args.retain(|key, _| !arg::RESERVED.contains(&key.as_str()));
+    args
 }

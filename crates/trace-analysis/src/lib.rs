@@ -31,6 +31,7 @@ mod order;
 mod results;
 mod selection;
 mod stats;
+pub mod view;
 pub mod words;
 
 pub use analysis::Analysis;

@@ -53,7 +53,7 @@ fn middle_ms(values: &mut [Nanos]) -> f64 {
     }
 }
 
-fn percentile_ms(values: &mut [Nanos], fraction: f64) -> f64 {
+pub(crate) fn percentile_ms(values: &mut [Nanos], fraction: f64) -> f64 {
     let index = (fraction * (values.len() - 1) as f64).round_ties_even();
     values.select_nth_unstable(index as usize).1.as_millis()
 }

@@ -57,6 +57,16 @@ pub enum SelectionError {
         /// Its last.
         last: u64,
     },
+    /// No frame has that ID.
+    #[error("there is no frame {id}; the trace has frames {first} to {last}")]
+    NoSuchFrame {
+        /// That ID.
+        id: u64,
+        /// The trace's first frame.
+        first: u64,
+        /// Its last.
+        last: u64,
+    },
     /// No thread has that name or tid.
     #[error("no thread matches; the trace has {0}")]
     NoSuchThread(String),

@@ -1,4 +1,5 @@
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 /// The metrics of one frame.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -77,6 +78,9 @@ pub struct SliceDetail {
     pub submit: Option<u64>,
     /// Whether it never ended.
     pub unfinished: bool,
+    /// Its other arguments, if the trace was read with details.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub args: Map<String, Value>,
 }
 
 /// What a slice measures.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use trace_format::names::arg;
-use trace_format::{Counter, Name, Nanos, Slice};
+use trace_format::{Counter, Name, Nanos, Sample, Slice};
 
 use crate::cover::Cover;
 use crate::layout::Role;
@@ -59,43 +59,55 @@ impl Analysis<'_> {
     }
 
     pub(super) fn counters(&self) -> Table<CounterSummary> {
+        let counters = self.selected_counters();
+        counters.map(|(name, _, summary)| (name, summary)).collect()
+    }
+
+    /// Each selected counter that has samples, under a name that no other has.
+    pub(crate) fn selected_counters(
+        &self,
+    ) -> impl Iterator<Item = (String, &Counter, CounterSummary)> {
         let mut taken = HashSet::new();
-        let summary = |counter: &Counter| {
-            let values: Vec<_> = self.selected_values(counter).collect();
-            let summary = CounterSummary {
-                n: values.len(),
-                last: *values.last()?,
-                min: values.iter().copied().fold(f64::MAX, f64::min),
-                mean: values.iter().map(|value| value / values.len() as f64).sum(),
-                max: values.iter().copied().fold(f64::MIN, f64::max),
-            };
-            let mut name = match counter.series.as_str() {
-                arg::VALUE => counter.name.clone(),
-                series => format!("{} ({series})", counter.name),
-            };
-            // Two processes, such as two devices, may each have a counter of one name.
-            if !taken.insert(name.clone()) {
-                name = format!("{name} [pid {}]", counter.pid);
-            }
-            self.selection.has_name(&name).then_some((name, summary))
-        };
         self.layout
             .trace
             .counters
             .iter()
-            .filter_map(summary)
-            .collect()
+            .filter_map(move |counter| {
+                let values: Vec<_> = self.selected_values(counter).collect();
+                let summary = CounterSummary {
+                    n: values.len(),
+                    last: *values.last()?,
+                    min: values.iter().copied().fold(f64::MAX, f64::min),
+                    mean: values.iter().map(|value| value / values.len() as f64).sum(),
+                    max: values.iter().copied().fold(f64::MIN, f64::max),
+                };
+                let mut name = match counter.series.as_str() {
+                    arg::VALUE => counter.name.clone(),
+                    series => format!("{} ({series})", counter.name),
+                };
+                // Two processes, such as two devices, may each have a counter of one name.
+                if !taken.insert(name.clone()) {
+                    name = format!("{name} [pid {}]", counter.pid);
+                }
+                self.selection
+                    .has_name(&name)
+                    .then_some((name, counter, summary))
+            })
+    }
+
+    pub(super) fn selected_values(&self, counter: &Counter) -> impl Iterator<Item = f64> {
+        self.selected_samples(counter).map(|sample| sample.value)
     }
 
     /// A counter's samples within the selected frames.
-    pub(super) fn selected_values(&self, counter: &Counter) -> impl Iterator<Item = f64> {
+    pub(crate) fn selected_samples(&self, counter: &Counter) -> impl Iterator<Item = Sample> {
         let is_selected =
             |time| self.selection.frames.is_none() || self.layout.frames.at(time).is_some();
         let samples = counter
             .samples
             .iter()
             .filter(move |it| is_selected(it.time));
-        samples.map(|sample| sample.value)
+        samples.copied()
     }
 
     fn has_lane(&self, lane: usize) -> bool {

@@ -1,0 +1,153 @@
+//! Results shaped for a screen or a page of text: series, histograms, a choice of frames, and
+//! queries. Each is bounded in size, and says what it left out.
+//!
+//! Apart from [`SliceQuery`]'s, their JSON is read only by the page that it is embedded in.
+
+mod comparison;
+mod counters;
+mod histogram;
+mod kept;
+mod query;
+mod series;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{Analysis, Diagnosis, Stats, Table, metric, settings, words};
+pub use comparison::Comparison;
+pub use counters::CounterPlot;
+pub use histogram::{Bins, Histogram};
+pub use kept::{KeptFrame, Marker};
+pub use query::{FoundSlice, SliceOrder, SliceQuery};
+pub use series::{Budget, Series};
+
+/// The most rows in a table.
+const MOST_ROWS: usize = 1_000;
+const MOST_HITCHES: usize = 2_000;
+
+/// Which frames keep their timelines.
+#[derive(Clone, Copy, Debug)]
+pub enum Keep {
+    /// The worst and typical frames first, then as many others as fit in this many bytes of JSON.
+    Within(usize),
+    /// The last frame and its neighbours.
+    Newest,
+}
+
+/// Everything that the page shows of one trace.
+#[derive(Clone, Debug, Serialize)]
+pub struct TraceView {
+    /// Without its spikes and counters, which the hitches and plots stand in for.
+    pub stats: Stats,
+    /// With at most a few thousand hitches.
+    pub diagnosis: Diagnosis,
+    /// The number of hitches, listed or not.
+    pub hitch_count: usize,
+    /// The program's own settings.
+    pub settings: Map<String, Value>,
+    /// Every frame's figures.
+    pub series: Series,
+    /// The distributions of the frame interval, CPU work and GPU active time.
+    pub histograms: Table<Histogram>,
+    /// Common frame rates, and the one that was asked for.
+    pub budgets: Vec<Budget>,
+    /// The index of the one that was asked for.
+    pub budget: usize,
+    /// The first few dozen counters.
+    pub counters: Vec<CounterPlot>,
+    /// The longest frame.
+    pub slowest_frame: Option<u64>,
+    /// The frame of median length.
+    pub typical_frame: Option<u64>,
+    /// The timelines that were kept, in the order of their frames.
+    pub details: Vec<KeptFrame>,
+    /// Sentences about what was left out.
+    pub omissions: Vec<String>,
+}
+
+impl Analysis<'_> {
+    /// The view of this trace, with its frames set against a budget of `fps` frames a second.
+    pub fn view(&self, fps: f64, keep: Keep) -> TraceView {
+        let mut omissions = Vec::new();
+        let mut diagnosis = self.diagnose();
+        let ranked = self.frames_by_length();
+        let details = match keep {
+            Keep::Newest => {
+                let newest = self.layout.frames.last();
+                newest.map_or_else(Vec::new, |frame| self.frame_with_neighbours(frame.id))
+            }
+            Keep::Within(bytes) => {
+                let details = self.keep_within(bytes, &ranked, &diagnosis.hitches);
+                if details.len() < ranked.len() {
+                    omissions.push(format!(
+                        "This page keeps the figures of all {} frames, and the timelines of {}: \
+                         the worst, typical ones, and others spread over the capture.",
+                        ranked.len(),
+                        details.len(),
+                    ));
+                }
+                details
+            }
+        };
+        let hitch_count = diagnosis.hitches.len();
+        if hitch_count > MOST_HITCHES {
+            diagnosis.hitches.truncate(MOST_HITCHES);
+            omissions.push(format!("The worst {MOST_HITCHES} hitches are marked."));
+        }
+        let (budgets, budget) = self.budgets(fps);
+        let settings = settings(&self.layout.trace.meta);
+        TraceView {
+            stats: self.shown_stats(&mut omissions),
+            diagnosis,
+            hitch_count,
+            settings: settings
+                .map(|(key, value)| (key.to_owned(), value.clone()))
+                .collect(),
+            series: self.series(),
+            histograms: self.histograms(),
+            budgets,
+            budget,
+            counters: self.counter_plots(&mut omissions),
+            slowest_frame: ranked.first().copied(),
+            typical_frame: ranked.get(ranked.len() / 2).copied(),
+            details,
+            omissions,
+        }
+    }
+
+    fn shown_stats(&self, omissions: &mut Vec<String>) -> Stats {
+        let mut stats = self.stats(Some(MOST_ROWS + 1));
+        stats.spikes.clear();
+        stats.counters.truncate(0);
+        if stats.frames > 0 {
+            stats.slices.truncate(0);
+        }
+        let rows = &mut stats.rows;
+        let lengths = [
+            rows.cpu.len(),
+            rows.gpu.len(),
+            stats.slices.len(),
+            stats.async_slices.len(),
+        ];
+        if lengths.into_iter().any(|length| length > MOST_ROWS) {
+            let kept = words::count(MOST_ROWS, "row");
+            omissions.push(format!("Each table keeps its costliest {kept}."));
+        }
+        rows.cpu.truncate(MOST_ROWS);
+        rows.gpu.truncate(MOST_ROWS);
+        stats.slices.truncate(MOST_ROWS);
+        stats.async_slices.truncate(MOST_ROWS);
+        stats
+    }
+
+    fn histograms(&self) -> Table<Histogram> {
+        let drawn = [metric::FRAME_INTERVAL, metric::CPU_WORK, metric::GPU_ACTIVE];
+        self.columns(Some(0))
+            .filter(|column| drawn.contains(&&*column.name))
+            .filter_map(|column| {
+                let histogram = Histogram::of(&mut [column.times().collect()])?;
+                Some((column.name.to_string(), histogram))
+            })
+            .collect()
+    }
+}

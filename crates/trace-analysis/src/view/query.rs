@@ -1,0 +1,115 @@
+//! Finds single slices.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use trace_format::Nanos;
+
+use crate::cover::Cover;
+use crate::nesting::{self, Nested};
+use crate::{Analysis, SliceKind, detail};
+
+/// Which of the selected slices to find, and in what order.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SliceQuery {
+    /// Leaves out shorter slices.
+    pub min_ms: f64,
+    /// Their order.
+    pub order: SliceOrder,
+}
+
+/// An order of slices. Ties go by their places in the file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SliceOrder {
+    /// Longest first.
+    #[default]
+    Duration,
+    /// Most self time first.
+    SelfTime,
+    /// Earliest first.
+    Start,
+}
+
+/// A slice that a query found.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FoundSlice {
+    /// Its name.
+    pub name: String,
+    /// What it measures.
+    pub kind: SliceKind,
+    /// Its thread or GPU lane.
+    pub lane: String,
+    /// The frame that it belongs to.
+    pub frame: Option<u64>,
+    /// Its start, from the trace's first event.
+    pub start_ms: f64,
+    /// Its duration.
+    pub ms: f64,
+    /// The part that no child covers.
+    pub self_ms: f64,
+    /// Whether it never ended.
+    pub unfinished: bool,
+    /// The program's own arguments, if the trace was read with details.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub args: Map<String, Value>,
+}
+
+impl Analysis<'_> {
+    /// The number of slices that match, and those of them at the places in `page`.
+    pub fn find_slices(&self, query: SliceQuery, page: Range<usize>) -> (usize, Vec<FoundSlice>) {
+        let (trace, frames) = (self.layout.trace, &self.layout.frames);
+        let mut name_matches = vec![None; trace.name_count()];
+        let mut found = Vec::new();
+        let lanes = trace.lanes.iter().enumerate();
+        for (index, lane) in lanes.filter(|(_, lane)| self.selection.has_lane(lane)) {
+            nesting::walk(lane, &Cover::default(), |nested| {
+                let slice = nested.slice;
+                let has_name = || self.selection.has_name(trace.name(slice.name));
+                if slice.duration.as_millis() >= query.min_ms
+                    && *name_matches[slice.name.index()].get_or_insert_with(has_name)
+                    && (self.selection.frames.is_none() || frames.holding(slice).is_some())
+                {
+                    found.push((index, nested));
+                }
+            });
+        }
+        let total = found.len();
+        let key = |(_, it): &(usize, Nested)| {
+            let first = match query.order {
+                SliceOrder::Duration => it.slice.duration,
+                SliceOrder::SelfTime => it.self_time,
+                SliceOrder::Start => Nanos::ZERO - it.slice.start,
+            };
+            (Reverse(first), it.slice.event)
+        };
+        if page.end < total {
+            found.select_nth_unstable_by_key(page.end, key);
+            found.truncate(page.end);
+        }
+        found.sort_unstable_by_key(key);
+
+        let (origin, _) = trace.extent().unwrap_or_default();
+        let describe = |(
+            lane,
+            Nested {
+                slice, self_time, ..
+            },
+        ): (usize, Nested)| FoundSlice {
+            name: trace.name(slice.name).to_owned(),
+            kind: self.layout.kind(self.layout.roles[lane], slice),
+            lane: trace.lanes[lane].label(),
+            frame: frames.holding(slice).map(|index| frames[index].id),
+            start_ms: (slice.start - origin).as_millis(),
+            ms: slice.duration.as_millis(),
+            self_ms: self_time.as_millis(),
+            unfinished: slice.is_unfinished(),
+            args: detail::own_args(trace, slice.event),
+        };
+        (
+            total,
+            found.into_iter().skip(page.start).map(describe).collect(),
+        )
+    }
+}

@@ -1,0 +1,70 @@
+use serde::Serialize;
+use trace_format::Nanos;
+
+use crate::{Analysis, Column, Table};
+
+const COMMON_RATES: [f64; 6] = [30.0, 60.0, 90.0, 120.0, 144.0, 240.0];
+/// Under vsync, jitter alone puts half of the intervals just past the budget.
+const BUDGET_SLACK: f64 = 1.05;
+
+/// The figures of every frame, a row at a time.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Series {
+    /// The frames' IDs.
+    pub frames: Vec<u64>,
+    /// Each [`metric`](crate::metric) that some frame has, rounded to the microsecond.
+    pub rows: Table<Vec<Option<f64>>>,
+}
+
+/// How the frames fare against a frame rate.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Budget {
+    /// The rate.
+    pub fps: f64,
+    /// The time that it allows a frame.
+    pub ms: f64,
+    /// The number of intervals that are more than 5% longer.
+    pub frames_over: usize,
+    /// Their share of all intervals.
+    pub share_over: f64,
+}
+
+impl Analysis<'_> {
+    pub(super) fn series(&self) -> Series {
+        let frames = &self.layout.frames;
+        let row = |column: Column<'_>| {
+            let mut values = vec![None; frames.len()];
+            for &(index, time) in column.values.iter() {
+                // Further digits are noise, which does not compress.
+                values[index] = Some(time.as_micros().round() / 1e3);
+            }
+            (column.name.into_owned(), values)
+        };
+        Series {
+            frames: frames.iter().map(|frame| frame.id).collect(),
+            rows: self.columns(Some(0)).map(row).collect(),
+        }
+    }
+
+    /// The common budgets and that of `fps`, with its index among them.
+    pub(super) fn budgets(&self, fps: f64) -> (Vec<Budget>, usize) {
+        let mut rates = COMMON_RATES.to_vec();
+        let index = rates.partition_point(|&rate| rate < fps);
+        rates.insert(index, fps);
+        rates.dedup();
+        let intervals = self.intervals().count().max(1);
+        let budget = |fps: f64| {
+            let ms = 1e3 / fps;
+            let is_over = |interval: &Nanos| interval.as_millis() > ms * BUDGET_SLACK;
+            let frames_over = self.intervals().filter(is_over).count();
+            let share_over = frames_over as f64 / intervals as f64;
+            Budget {
+                fps,
+                ms,
+                frames_over,
+                share_over,
+            }
+        };
+        (rates.into_iter().map(budget).collect(), index)
+    }
+}
