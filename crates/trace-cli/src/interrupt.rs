@@ -8,8 +8,12 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 /// From now on an interrupt is counted, and no longer ends the process. Call it once.
 pub(crate) fn catch() -> Result<()> {
-    let count = || _ = COUNT.fetch_add(1, Ordering::Relaxed);
-    ctrlc::set_handler(count).context("cannot catch Ctrl-C")
+    ctrlc::set_handler(raise).context("cannot catch Ctrl-C")
+}
+
+/// Does what Ctrl-C does.
+pub(crate) fn raise() {
+    COUNT.fetch_add(1, Ordering::Relaxed);
 }
 
 /// The interrupts so far. A second one means that the user will not wait for the tidying.

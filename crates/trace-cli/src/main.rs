@@ -6,9 +6,11 @@ mod files;
 mod input;
 mod interrupt;
 mod launch;
+mod mcp;
 mod output;
 mod render;
 mod terminal;
+mod web;
 
 use std::process::ExitCode;
 

@@ -106,7 +106,7 @@ impl VerdictArgs {
 }
 
 /// Parses a percentage into a fraction. The sign is required: 0.03 could mean either.
-fn percent(text: &str) -> Result<f64, &'static str> {
+pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text
         .strip_suffix('%')
         .and_then(|it| it.trim().parse::<f64>().ok());

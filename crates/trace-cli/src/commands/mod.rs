@@ -6,7 +6,11 @@ mod completions;
 mod convert;
 mod diagnose;
 mod diff;
+mod live;
+mod mcp;
+mod open;
 mod record;
+mod report;
 mod stats;
 
 use anyhow::Result;
@@ -38,6 +42,10 @@ enum Command {
     Record(record::Args),
     Attach(attach::Args),
     Convert(convert::Args),
+    Open(open::Args),
+    Report(report::Args),
+    Live(live::Args),
+    Mcp(mcp::Args),
     Completions(completions::Args),
 }
 
@@ -51,6 +59,10 @@ impl Cli {
             Command::Record(args) => record::run(args),
             Command::Attach(args) => attach::run(args),
             Command::Convert(args) => convert::run(args),
+            Command::Open(args) => open::run(args),
+            Command::Report(args) => report::run(args),
+            Command::Live(args) => live::run(args),
+            Command::Mcp(args) => mcp::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

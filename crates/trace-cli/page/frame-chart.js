@@ -1,0 +1,230 @@
+// Frame times over the capture, against a budget, with the hitches marked.
+
+import { card, fill, h, swatch } from "./dom.js";
+import { count, figure, percent, tick, time } from "./format.js";
+import { PLOTTED } from "./metrics.js";
+import { WHOLE_STEPS, axis, createPlot, overlay, rule } from "./plot.js";
+import { css } from "./theme.js";
+import { showTooltip } from "./tooltip.js";
+
+/** @import uPlot from "uplot" */
+/** @import { Child } from "./dom.js" */
+/** @import { Hitch, TraceView } from "./types.js" */
+
+/** How near, in pixels, the pointer must be to a hitch to mean it. */
+const REACH = 6;
+
+/** @param {(frame: number) => void} choose */
+export function frameChart(choose) {
+  /** @type {TraceView | undefined} */
+  let view;
+  /** @type {Map<number, Hitch>} */
+  let hitches = new Map();
+  /** @type {number | undefined} */
+  let selected;
+
+  const budgets = h("select", { "aria-label": "Frame budget", change: () => showBudget() });
+  const overBudget = h("span", { class: "over-budget" });
+  const reset = h("button", { hidden: true, click: () => plot.setData(plot.data) }, "Show all");
+  const container = h("div", {
+    class: "plot frame-plot",
+    tabindex: "0",
+    role: "application",
+    "aria-label": "Frame times. Left and right arrows choose a frame.",
+  });
+  const budget = () => view?.budgets[budgets.selectedIndex];
+
+  /**
+   * One long hitch must not flatten every other frame, so the axis ends a little above the usual
+   * frames and hitches beyond it are labelled.
+   * @param {uPlot} _plot
+   * @param {number} _min
+   * @param {number | null} max
+   * @returns {uPlot.Range.MinMax}
+   */
+  function range(_plot, _min, max) {
+    const usual = Math.max(...PLOTTED.map(({ name }) => view?.stats.rows.frame[name]?.p95 ?? 0));
+    const top = Math.min(max ?? 1, 2.5 * usual) || 1;
+    const limit = budget()?.ms ?? 0;
+    return [0, 1.12 * (limit < 5 * usual ? Math.max(top, limit) : top)];
+  }
+
+  /**
+   * Where many frames share a pixel, the pointer means a hitch among them, else the slowest.
+   * @param {uPlot} plot
+   * @param {number} _series
+   * @param {number} nearest
+   */
+  function snap(plot, _series, nearest) {
+    const left = plot.cursor.left ?? 0;
+    const [frames, intervals] = plot.data;
+    const near = (/** @type {number} */ frame) =>
+      Math.abs(plot.valToPos(frame, "x") - left) < REACH;
+    const hitch = view?.diagnosis.hitches.find(({ frame }) => near(frame));
+    if (hitch) return plot.valToIdx(hitch.frame);
+    let slowest = nearest;
+    const last = Math.min(plot.posToIdx(left + 0.5), frames.length - 1);
+    for (let index = plot.posToIdx(left - 0.5); index <= last; index++) {
+      if ((intervals[index] ?? 0) > (intervals[slowest] ?? 0)) slowest = index;
+    }
+    return slowest;
+  }
+
+  /** @param {uPlot} plot */
+  function annotate(plot) {
+    overlay(plot, (context, width, height) => {
+      const limit = budget();
+      if (limit) {
+        const y = plot.valToPos(limit.ms, "y");
+        if (y >= 0) rule(context, "muted", [0, y, width, y], [4, 4]);
+        const label = `${figure(limit.ms)} ms budget${y < 0 ? " ↑" : ""}`;
+        const labelWidth = context.measureText(label).width + 8;
+        context.fillStyle = css("surface");
+        context.fillRect(width - labelWidth, Math.max(y, 8) - 7, labelWidth + 1, 14);
+        context.fillStyle = css("muted");
+        context.textAlign = "right";
+        context.fillText(label, width, Math.max(y, 8));
+      }
+      const at = selected === undefined ? -1 : plot.valToPos(selected, "x");
+      if (at >= 0 && at <= width + 1) {
+        context.fillStyle = css("selection");
+        context.fillRect(at - 4, 0, 9, height);
+        rule(context, "text", [at, height, at, height + 5]);
+      }
+      drawHitches(plot, context, width);
+    });
+  }
+
+  /**
+   * @param {uPlot} plot
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} width
+   */
+  function drawHitches(plot, context, width) {
+    /** @type {number[]} */
+    const taken = [];
+    const marks = [...hitches.values()]
+      .map(({ frame, ms }) => ({ ms, x: plot.valToPos(frame, "x") }))
+      .filter(({ x }) => x >= 0 && x <= width + 1);
+    context.fillStyle = css("hitch");
+    context.textAlign = "center";
+    // Worst first, so where labels would collide it is the milder hitch that goes without.
+    for (const { ms, x } of marks) {
+      context.fill(new Path2D(`M${x - 4.5} -9h9l-4.5 7z`));
+      if (taken.some((other) => Math.abs(other - x) < 56)) continue;
+      context.fillText(time(ms), Math.min(x, width - 12), -17);
+      taken.push(x);
+    }
+  }
+
+  const plot = createPlot(
+    container,
+    {
+      height: 236,
+      padding: [26, 14, 0, 0],
+      scales: { x: { time: false }, y: { range } },
+      cursor: { y: false, dataIdx: snap, drag: { dist: 4 }, points: { size: 6 } },
+      axes: [
+        axis({ grid: { show: false }, incrs: WHOLE_STEPS, space: 80 }),
+        axis({ size: 56, space: 36, values: (_, splits) => splits.map((ms) => `${tick(ms)} ms`) }),
+      ],
+      series: [
+        {},
+        ...PLOTTED.map(({ colour }, index) => ({
+          stroke: () => css(colour),
+          fill: index === 0 ? () => css("interval-fill") : undefined,
+          width: index === 0 ? 1 : 1.5,
+          points: { fill: () => css(colour), size: 4, space: 14 },
+        })),
+      ],
+      hooks: {
+        draw: [annotate],
+        setScale: [
+          ({ data: [frames], scales: { x } }) => {
+            reset.hidden = !((x.min ?? 0) > frames[0] || (x.max ?? 0) < frames[frames.length - 1]);
+          },
+        ],
+      },
+    },
+    (plot, nearest, at) => {
+      const index = snap(plot, 0, nearest);
+      const frame = plot.data[0][index];
+      /** @type {[Child, Child][]} */
+      const rows = PLOTTED.map(({ label, colour }, series) => [
+        h("span", {}, swatch(colour), label),
+        time(plot.data[series + 1][index]),
+      ]);
+      const hitch = hitches.get(frame);
+      showTooltip(at, `Frame ${frame}`, rows, hitch && `Hitch: ${hitch.cause}`);
+    },
+  );
+
+  // uPlot swallows the click that ends a drag, so this hears only true clicks.
+  plot.over.addEventListener("click", () => {
+    const nearest = plot.cursor.idx;
+    if (typeof nearest === "number") choose(plot.data[0][snap(plot, 0, nearest)]);
+  });
+  container.addEventListener("keydown", (event) => {
+    const frames = plot.data[0];
+    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const index = plot.valToIdx(selected ?? 0) + step;
+    choose(frames[Math.max(0, Math.min(frames.length - 1, index))]);
+  });
+
+  function showBudget() {
+    const limit = budget();
+    if (!limit) return;
+    const { frames_over: over, share_over: share } = limit;
+    overBudget.textContent = over ? `${count(over)} over (${percent(share)})` : "none over";
+    overBudget.title = "Frames whose interval is more than 5% over the budget";
+    plot.redraw();
+  }
+
+  const legend = PLOTTED.map(({ label, colour }, index) => {
+    const click = () => {
+      const show = button.ariaPressed !== "true";
+      button.ariaPressed = String(show);
+      plot.setSeries(index + 1, { show });
+    };
+    const button = h("button", { "aria-pressed": "true", click }, swatch(colour), label);
+    return button;
+  });
+  const element = card(
+    "Frame times",
+    [h("div", { class: "tools" }, reset, overBudget, budgets)],
+    container,
+    h(
+      "footer",
+      {},
+      h("div", { class: "legend" }, ...legend, h("span", {}, swatch("hitch"), "Hitch")),
+      h("span", { class: "hint" }, "Click a frame to inspect it. Drag to zoom."),
+    ),
+  );
+
+  return {
+    element,
+    /** @param {TraceView} next */
+    update(next) {
+      if (!view) {
+        const options = next.budgets.map(({ fps }, index) =>
+          h("option", { selected: index === next.budget }, `${fps} fps budget`),
+        );
+        fill(budgets, ...options);
+      }
+      view = next;
+      hitches = new Map(next.diagnosis.hitches.map((hitch) => [hitch.frame, hitch]));
+      const { frames, rows } = next.series;
+      const columns = PLOTTED.map(({ name }) => rows[name] ?? frames.map(() => null));
+      legend.forEach((button, index) => (button.hidden = !rows[PLOTTED[index].name]));
+      plot.batch(() => plot.setData([frames, ...columns]));
+      showBudget();
+    },
+    /** @param {number} frame */
+    mark(frame) {
+      selected = frame;
+      plot.redraw(false);
+    },
+  };
+}

@@ -1,0 +1,121 @@
+// Arranges one frame, and what its neighbours did meanwhile, into lanes and rows.
+
+/** @import { FrameDetail, SliceDetail } from "./types.js" */
+
+/**
+ * @typedef {SliceDetail & {lane: number, row: number, frame: number, blamed: boolean}} Slice
+ *   `blamed` marks the cause of a hitch.
+ */
+
+/**
+ * @typedef {object} Layout
+ * @property {number} frame
+ * @property {number} from The frame's earliest time, in milliseconds after its start.
+ * @property {number} to
+ * @property {{name: string, side: "cpu" | "gpu" | "os", rows: number}[]} lanes
+ * @property {Slice[]} slices
+ * @property {FrameDetail["markers"]} markers
+ * @property {[Slice, Slice][]} arrows From each submit to its first pass.
+ */
+
+/** Deeper slices share the last row. */
+const MOST_ROWS = 64;
+const HALF_A_NANOSECOND = 5e-7;
+
+/** @param {Pick<SliceDetail, "kind">} slice */
+export function sideOf({ kind }) {
+  if (kind === "sched") return "os";
+  return kind === "gpu_frame" || kind === "pass" || kind === "scope" ? "gpu" : "cpu";
+}
+
+/**
+ * Puts each slice on the row of its depth, or lower while that is taken: some traces have slices
+ * that overlap without nesting.
+ * @param {Slice[]} slices
+ * @param {number} lane
+ */
+function place(slices, lane) {
+  /** @type {number[]} */
+  const takenUntil = [];
+  slices.sort((a, b) => a.start_ms - b.start_ms || a.depth - b.depth);
+  for (const slice of slices) {
+    let row = Math.min(slice.depth, MOST_ROWS - 1);
+    while (row < MOST_ROWS - 1 && takenUntil[row] > slice.start_ms + HALF_A_NANOSECOND) row++;
+    takenUntil[row] = slice.start_ms + slice.ms;
+    Object.assign(slice, { lane, row });
+  }
+}
+
+/** @param {Slice[]} slices */
+function submitArrows(slices) {
+  /** @type {Map<number, Slice>} */
+  const firstPasses = new Map();
+  for (const slice of slices) {
+    if (slice.submit === null || slice.kind !== "pass") continue;
+    const first = firstPasses.get(slice.submit);
+    if (!first || slice.start_ms < first.start_ms) firstPasses.set(slice.submit, slice);
+  }
+  return slices.flatMap((slice) => {
+    const pass = slice.submit !== null && sideOf(slice) === "cpu" && firstPasses.get(slice.submit);
+    return pass ? [/** @type {[Slice, Slice]} */ ([slice, pass])] : [];
+  });
+}
+
+/**
+ * @param {FrameDetail} detail
+ * @param {FrameDetail[]} neighbours
+ * @param {{cause: string, side: string} | undefined} hitch
+ * @returns {Layout}
+ */
+export function layOut(detail, neighbours, hitch) {
+  const own = detail.lanes.flatMap((lane) => lane.slices);
+  const from = own.reduce((least, slice) => Math.min(least, slice.start_ms), 0);
+  const to = own.reduce((most, slice) => Math.max(most, slice.start_ms + slice.ms), 0);
+
+  /** @type {Map<string, {name: string, slices: Slice[]}>} */
+  const byLane = new Map();
+  for (const { figures, lanes } of [detail, ...neighbours]) {
+    const shift = figures.start_ms - detail.figures.start_ms;
+    const isOwn = figures === detail.figures;
+    /** @type {Map<string, number>} Threads may share a name. */
+    const namesakes = new Map();
+    for (const { process, name, slices } of lanes) {
+      const label = JSON.stringify([process, name]);
+      namesakes.set(label, (namesakes.get(label) ?? 0) + 1);
+      const key = `${label}${namesakes.get(label)}`;
+      for (const slice of slices) {
+        const start = slice.start_ms + shift;
+        // Time off the CPU belongs to no frame, so a neighbour would only repeat it.
+        if (!isOwn && (slice.kind === "sched" || start >= to || start + slice.ms <= from)) continue;
+        const lane = byLane.get(key) ?? { name, slices: [] };
+        byLane.set(key, lane);
+        lane.slices.push({
+          ...slice,
+          start_ms: start,
+          frame: figures.frame,
+          lane: 0,
+          row: 0,
+          blamed: isOwn && slice.name === hitch?.cause && sideOf(slice) === hitch.side,
+        });
+      }
+    }
+  }
+
+  const onGpu = (/** @type {{slices: Slice[]}} */ lane) => Number(sideOf(lane.slices[0]) === "gpu");
+  const ordered = [...byLane.values()].sort((a, b) => onGpu(a) - onGpu(b));
+  ordered.forEach(({ slices }, lane) => place(slices, lane));
+  const slices = ordered.flatMap((lane) => lane.slices);
+  return {
+    frame: detail.figures.frame,
+    from,
+    to,
+    lanes: ordered.map(({ name, slices }) => ({
+      name,
+      side: sideOf(slices[0]),
+      rows: slices.reduce((most, { row }) => Math.max(most, row + 1), 1),
+    })),
+    slices,
+    markers: detail.markers,
+    arrows: submitArrows(slices),
+  };
+}

@@ -1,0 +1,235 @@
+// One frame: its figures, its timeline, and its spans and passes against their usual times.
+
+import { facts, fill, h, prose, shortcut, swatch, symbolButton } from "./dom.js";
+import { cell, count, counted, signed, time } from "./format.js";
+import { layOut, sideOf } from "./frame-layout.js";
+import { PLOTTED } from "./metrics.js";
+import { along, sortableTable } from "./table.js";
+import { colourOf } from "./timeline-draw.js";
+import { timeline } from "./timeline.js";
+
+/** @import { Layout, Slice } from "./frame-layout.js" */
+/** @import { FrameDetail, TraceView } from "./types.js" */
+
+/** @typedef {Slice & {total: number, usual: number}} Compared */
+
+/**
+ * Each name in the frame, once.
+ * @param {Layout} layout
+ */
+function comparedNames(layout) {
+  /** @type {Map<string, Compared>} */
+  const names = new Map();
+  for (const slice of layout.slices) {
+    const { frame_total_ms: total, usual_ms: usual, kind } = slice;
+    const isFrame = kind === "frame" || kind === "gpu_frame";
+    if (slice.frame !== layout.frame || isFrame || total === null || usual === null) continue;
+    names.set(`${sideOf(slice)} ${slice.name}`, { ...slice, total, usual });
+  }
+  return [...names.values()];
+}
+
+/** @param {(name: string) => void} find */
+function usualTable(find) {
+  let longest = 0;
+  const table = sortableTable(
+    /** @type {import("./table.js").Column<Compared>[]} */ ([
+      {
+        title: "Span or pass",
+        kind: "name",
+        key: (row) => row.name,
+        cell: (row) =>
+          h(
+            "button",
+            { title: "Find it in the timeline", click: () => find(row.name) },
+            swatch(row.blamed ? "hitch" : colourOf(row)),
+            row.name,
+          ),
+      },
+      {
+        title: "This frame, with the usual time marked",
+        kind: "graphic",
+        cell: (row) =>
+          h(
+            "div",
+            { class: "bar", style: `--colour: var(--${row.blamed ? "hitch" : colourOf(row)})` },
+            h("b", { style: `width: ${along(row.total / longest)}` }),
+            h("u", { style: `left: ${along(row.usual / longest)}` }),
+          ),
+      },
+      { title: "Time, ms", key: (row) => row.total, cell: (row) => cell(row.total) },
+      { title: "Usual", key: (row) => row.usual, cell: (row) => cell(row.usual) },
+      {
+        title: "Difference",
+        key: (row) => row.total - row.usual,
+        cell: (row) => signed(row.total - row.usual, cell),
+      },
+    ]),
+    { sortBy: "Difference", rows: 5 },
+  );
+  return {
+    element: table.element,
+    /** @param {Compared[]} rows */
+    update(rows) {
+      longest = rows.reduce((most, row) => Math.max(most, row.total, row.usual), 0);
+      table.update(rows);
+    },
+  };
+}
+
+/**
+ * @param {TraceView} view
+ * @param {number} frame
+ */
+function frameFigures({ series }, frame) {
+  const index = series.frames.indexOf(frame);
+  const present = PLOTTED.filter(({ name }) => series.rows[name]);
+  return facts(present.map(({ name, label }) => [label, time(series.rows[name]?.[index])]));
+}
+
+/**
+ * What stands in for a timeline that the report did not keep.
+ * @param {TraceView} view
+ * @param {number} frame
+ * @param {(frame: number) => void} choose
+ */
+function notKept(view, frame, choose) {
+  const distance = (/** @type {number} */ other) => Math.abs(other - frame);
+  const kept = view.details.map(({ figures }) => figures.frame);
+  const [nearest] = kept.sort((a, b) => distance(a) - distance(b));
+  const index = view.series.frames.indexOf(frame);
+  const rows = Object.entries(view.series.rows);
+  return [
+    facts(rows.map(([name, values]) => [name, time(values?.[index])])),
+    h("p", {}, "This page has the frame's figures but not its timeline. The trace has both:"),
+    h("code", {}, `trace-cli open TRACE --frame ${frame}`),
+    kept.length > 0 &&
+      h("button", { click: () => choose(nearest) }, `Show frame ${nearest}, the nearest kept`),
+  ];
+}
+
+/** @param {(frame: number) => void} choose */
+export function inspector(choose) {
+  /** @type {{view: TraceView, frame: number} | undefined} */
+  let shown;
+  const lanes = timeline();
+  const title = h("h2");
+  const figures = h("div", { class: "frame-figures" });
+  const remark = h("p", { class: "remark" });
+  const matches = h("span", { class: "hint", role: "status" });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a span or pass",
+    "aria-label": "Find a span or pass",
+  });
+  const runSearch = () => {
+    const found = lanes.search(search.value);
+    matches.textContent = search.value.trim() ? counted(found, "match", "matches") : "";
+  };
+  search.addEventListener("input", runSearch);
+  search.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") lanes.step(event.shiftKey ? -1 : 1);
+  });
+  const usual = usualTable((name) => {
+    search.value = search.value === name ? "" : name;
+    runSearch();
+  });
+
+  /** @param {number} direction */
+  function step(direction) {
+    const frames = shown?.view.series.frames ?? [];
+    const next = frames[frames.indexOf(shown?.frame ?? 0) + direction];
+    if (next !== undefined) choose(next);
+  }
+
+  const zoomButtons = h(
+    "div",
+    { class: "segmented" },
+    symbolButton("−", "Zoom out (S)", () => lanes.zoom(2)),
+    symbolButton("+", "Zoom in (W)", () => lanes.zoom(0.5)),
+    h("button", { title: "Show the whole frame (0)", click: lanes.fit }, "Fit"),
+  );
+  const stepButtons = h(
+    "div",
+    { class: "segmented" },
+    symbolButton("‹", "Previous frame ([)", () => step(-1)),
+    symbolButton("›", "Next frame (])", () => step(1)),
+  );
+  const key = (/** @type {string} */ colour, /** @type {string} */ label) =>
+    h("span", {}, swatch(colour), label);
+  const legend = h("div", { class: "legend" });
+  const hint = h(
+    "span",
+    { class: "hint" },
+    "Ctrl + wheel zooms, dragging pans, a double click fits.",
+  );
+  const detailed = h("div", {}, lanes.element, h("footer", {}, legend, hint), usual.element);
+  const missing = h("div", { class: "empty" });
+  const element = h(
+    "section",
+    { class: "card inspector", "aria-label": "Frame" },
+    h(
+      "header",
+      {},
+      stepButtons,
+      title,
+      figures,
+      h("div", { class: "tools" }, matches, search, zoomButtons),
+    ),
+    remark,
+    detailed,
+    missing,
+  );
+  shortcut(element, "[", () => step(-1));
+  shortcut(element, "]", () => step(1));
+  shortcut(element, "/", () => search.focus());
+
+  return {
+    element,
+    /**
+     * @param {TraceView} view
+     * @param {number} frame
+     * @param {FrameDetail[]} details The frame's and its neighbours', as far as they were kept.
+     */
+    show(view, frame, details) {
+      shown = { view, frame };
+      const hitch = view.diagnosis.hitches.find((hitch) => hitch.frame === frame);
+      const detail = details.find(({ figures }) => figures.frame === frame);
+      title.textContent = `Frame ${frame}`;
+      fill(figures, frameFigures(view, frame));
+      const sentences = [
+        hitch?.summary,
+        detail?.figures.captured &&
+          "A graphics debugger captured this frame, which distorts its times.",
+        detail?.slices_omitted &&
+          `Its ${count(detail.slices_omitted)} shortest slices are not drawn.`,
+      ].filter(Boolean);
+      remark.hidden = sentences.length === 0;
+      fill(remark, hitch && swatch("hitch"), prose(sentences.join(" ")));
+      detailed.hidden = !detail;
+      missing.hidden = Boolean(detail);
+      if (!detail) return fill(missing, ...notKept(view, frame, choose));
+
+      const layout = layOut(
+        detail,
+        details.filter((other) => other !== detail),
+        hitch,
+      );
+      const colours = new Set(layout.slices.map(colourOf));
+      fill(
+        legend,
+        key("cpu", "CPU span"),
+        colours.has("gpu") && key("gpu", "GPU pass"),
+        colours.has("wait") && key("wait", "Waiting"),
+        colours.has("os") && key("os", "Preempted"),
+        layout.markers.length > 0 && h("span", {}, "◆ Marker"),
+        layout.arrows.length > 0 && h("span", {}, "↓ Submit"),
+        layout.slices.some((slice) => slice.frame !== frame) &&
+          h("span", {}, "Faded: other frames"),
+      );
+      lanes.show(layout);
+      runSearch();
+      usual.update(comparedNames(layout));
+    },
+  };
+}

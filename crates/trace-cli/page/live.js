@@ -1,0 +1,140 @@
+// The page of a running game. trace-cli keeps the recent frames, and this asks for them in turn.
+
+import { fill, h, shortcut } from "./dom.js";
+import { tracePage } from "./trace-page.js";
+
+/** @import { FrameDetail, LiveUpdate } from "./types.js" */
+
+const PERIOD_MS = 200;
+
+/** @param {string} address */
+async function get(address) {
+  const response = await fetch(address).catch(() => {
+    throw new Error("trace-cli has stopped. Run trace-cli live again to go on.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}
+
+/** @param {string} name The game's. */
+export function livePage(name) {
+  /** @type {LiveUpdate | undefined} */
+  let shown;
+  let paused = false;
+  /** @type {string | undefined} Why no more frames will come. */
+  let ended;
+  /** @type {number | undefined} */
+  let wanted;
+
+  const page = tracePage(inspect);
+  const status = h("span", { class: "status", role: "status" });
+  const notice = h("p", { class: "notice", role: "alert" });
+  const pause = h("button", {
+    class: "pause",
+    title: "Pause or resume (P)",
+    click: () => setPaused(!paused),
+  });
+  const save = h(
+    "button",
+    { class: "primary", title: "Save the frames on show", click: () => attempt(download) },
+    "Save trace",
+  );
+  const waiting = h("p", { class: "empty" }, `Waiting for ${name} to finish a frame…`);
+  const element = h("div", { class: "stack" }, notice, waiting, page.element);
+
+  function showState() {
+    const state = ended ? "Ended" : paused ? "Paused" : "Live";
+    if (status.textContent !== state) status.textContent = status.dataset.state = state;
+    pause.textContent = paused ? "Resume" : "Pause";
+    pause.disabled = Boolean(ended);
+    const hasFrames = Boolean(shown?.view.stats.frames);
+    save.disabled = !hasFrames;
+    page.element.hidden = !hasFrames;
+    waiting.hidden = hasFrames || Boolean(ended);
+  }
+
+  /** @param {string | undefined} message */
+  function tell(message) {
+    notice.hidden = !message;
+    fill(notice, message);
+  }
+
+  /** @param {() => Promise<unknown>} action */
+  function attempt(action) {
+    action().catch((error) => tell(error.message));
+  }
+
+  /** @param {boolean} next */
+  function setPaused(next) {
+    if (next === paused || ended) return;
+    paused = next;
+    wanted = undefined;
+    tell(undefined);
+    showState();
+  }
+
+  /** @param {number} frame */
+  function inspect(frame) {
+    setPaused(true);
+    wanted = frame;
+    attempt(async () => {
+      if (!shown) return;
+      const { snapshot, view } = shown;
+      /** @type {FrameDetail[]} */
+      const details = await (await get(`frame/${snapshot}/${frame}`)).json();
+      if (wanted === frame) page.showFrame(view, frame, details);
+    });
+  }
+
+  async function download() {
+    if (!shown) return;
+    const { frames } = shown.view.series;
+    const file = `${name.split(" ")[0]}-frames-${frames[0]}-${frames.at(-1)}.json`;
+    const href = URL.createObjectURL(await (await get(`trace/${shown.snapshot}`)).blob());
+    h("a", { href, download: file }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  async function refresh() {
+    if (paused || (document.hidden && shown)) {
+      /** @type {string | null} */
+      const reason = await (await get("ended")).json();
+      if (reason && notice.hidden) tell(`${reason} Resume to see its last frames.`);
+      return;
+    }
+    /** @type {LiveUpdate} */
+    const update = await (await get(`view/${shown?.snapshot ?? 0}`)).json();
+    if (paused) return;
+    shown = update;
+    ended = update.ended ?? undefined;
+    if (ended)
+      tell(
+        `${ended}${update.view.stats.frames ? " Its last frames can still be inspected and saved." : ""}`,
+      );
+    showState();
+    page.update(update.view);
+    const newest = update.view.details.at(-1);
+    if (newest) page.showFrame(update.view, newest.figures.frame, update.view.details);
+  }
+
+  async function follow() {
+    while (!ended) {
+      const period = new Promise((resolve) => setTimeout(resolve, PERIOD_MS));
+      await refresh().catch((error) => {
+        ended = error.message;
+        tell(ended);
+        showState();
+      });
+      await period;
+    }
+  }
+
+  for (const part of page.interactive) {
+    for (const use of ["pointerdown", "input"]) part?.addEventListener(use, () => setPaused(true));
+  }
+  shortcut(element, "p", () => setPaused(!paused));
+  tell(undefined);
+  showState();
+  follow();
+  return { element, tools: [status, pause, save] };
+}

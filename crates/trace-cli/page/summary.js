@@ -1,0 +1,127 @@
+// What comes first: the verdict, the device and settings, the headline figures and the warnings.
+
+import { facts, fill, h, prose, swatch } from "./dom.js";
+import { ABSENT, bytes, count, counted, figure, plain, time } from "./format.js";
+import { PLOTTED } from "./metrics.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { TraceView, Warning } from "./types.js" */
+
+const VERDICTS = {
+  cpu: "CPU-bound",
+  gpu: "GPU-bound",
+  present: "Limited by presentation",
+  balanced: "CPU and GPU are balanced",
+  unknown: "The limit is unknown",
+};
+
+/**
+ * @param {Child} label
+ * @param {string} value A figure, and after a space its unit.
+ * @param {string} note
+ */
+export function tile(label, value, note) {
+  const [number, unit] = value.split(" ");
+  return h(
+    "div",
+    { class: "tile" },
+    h("span", {}, label),
+    h("strong", {}, number, unit && h("small", {}, ` ${unit}`)),
+    h("span", {}, note),
+  );
+}
+
+/** @param {Warning[]} warnings */
+export function warningList(warnings) {
+  const messages = [...new Set(warnings.map(({ message }) => message))];
+  const items = messages.map((message) => h("li", {}, prose(message)));
+  return items.length > 0 && h("ul", { class: "warnings", "aria-label": "Warnings" }, ...items);
+}
+
+/** @param {TraceView} view */
+function tiles({ stats, diagnosis, hitch_count: hitchCount }) {
+  const { pacing, rows, memory } = stats;
+  const [worst] = diagnosis.hitches;
+  const low = (/** @type {string} */ share, /** @type {number | null | undefined} */ fps) =>
+    typeof fps === "number" ? [`${share} low ${figure(fps)}`] : [];
+  const lows = [
+    ...low("1%", pacing?.low_1_percent_fps),
+    ...low("0.1%", pacing?.low_0_1_percent_fps),
+  ];
+  const gpuMemory =
+    memory.peak_gpu_bytes === null ? "" : `, ${bytes(memory.peak_gpu_bytes)} on the GPU`;
+  return h(
+    "div",
+    { class: "tiles" },
+    tile(
+      "Frame rate",
+      pacing ? `${figure(pacing.fps)} fps` : ABSENT,
+      lows.join(" · ") || "lows need 100 frames",
+    ),
+    ...PLOTTED.map(({ name, label, colour }) => {
+      const row = rows.frame[name];
+      const note = row ? `median · p99 ${time(row.p99)}` : "not in this trace";
+      return tile(h("span", {}, swatch(colour), label), time(row?.median), note);
+    }),
+    tile(
+      h("span", {}, swatch("hitch"), "Hitches"),
+      count(hitchCount),
+      worst ? `worst ${time(worst.ms)}` : `in ${counted(stats.frames, "frame")}`,
+    ),
+    memory.peak_resident_bytes !== null &&
+      tile("Peak memory", bytes(memory.peak_resident_bytes), `resident${gpuMemory}`),
+  );
+}
+
+/** @param {TraceView} view */
+function device({ stats, settings }) {
+  const { meta, calibrated, clock_uncertainty_us: uncertainty } = stats;
+  const text = (/** @type {string} */ key) => ((meta[key] ?? "") === "" ? [] : [plain(meta[key])]);
+  const bound = uncertainty === null ? "" : ` to ±${time(uncertainty / 1000)}`;
+  const timed = Object.keys(stats.rows.gpu).length > 0;
+  /** @type {[string, string][]} */
+  const pairs = [
+    ["Device", text("adapter").join()],
+    ["Driver", [...text("backend"), ...text("driver")].join(" · ")],
+    ["GPU clock", !timed ? "" : calibrated ? `calibrated${bound}` : "not calibrated"],
+    ["Frames", stats.frames ? count(stats.frames) : ""],
+  ];
+  const chips = Object.entries(settings).map(([key, value]) =>
+    h("li", {}, key, h("b", {}, plain(value))),
+  );
+  return h(
+    "aside",
+    {},
+    facts(pairs.filter(([, value]) => value)),
+    chips.length > 0 && h("ul", { class: "chips", "aria-label": "Settings" }, ...chips),
+  );
+}
+
+/** @param {TraceView} view */
+function verdict({ stats, diagnosis }) {
+  if (stats.frames === 0) {
+    const name = stats.suggested_frame;
+    const advice = name === null ? "" : ` “${name}” looks like a frame: name it with --frame.`;
+    return [h("h1", {}, "No frames"), h("p", {}, `Nothing here is marked as a frame.${advice}`)];
+  }
+  const { bound, short_passes: short, gpu_idle: idle } = diagnosis;
+  const more = [idle?.summary, short.too_many && short.summary].filter(Boolean).join(" ");
+  return [
+    h("h1", {}, VERDICTS[bound.verdict]),
+    h("p", {}, prose(bound.summary)),
+    h("p", { class: "hint" }, prose(more)),
+  ];
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {TraceView} view
+ */
+export function fillSummary(element, view) {
+  fill(
+    element,
+    h("div", { class: "verdict" }, h("div", {}, ...verdict(view)), device(view)),
+    view.stats.frames > 0 && tiles(view),
+    warningList([...view.stats.warnings, ...view.diagnosis.warnings]),
+  );
+}

@@ -1,0 +1,91 @@
+// A table that sorts by any column, and shows its first rows until asked for more.
+
+import { fill, h } from "./dom.js";
+import { count } from "./format.js";
+
+/** @import { Child } from "./dom.js" */
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => Child} cell
+ * @property {(row: Row) => number | string | null | undefined} [key] What it sorts by.
+ * @property {"name" | "graphic" | "range" | "word"} [kind] Figures, if absent.
+ * @property {Child} [heading] Shown in place of the title.
+ */
+
+const MORE_ROWS = 200;
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {{sortBy?: string, rows?: number}} options A column's title, and how many rows to show.
+ */
+export function sortableTable(columns, { sortBy, rows: limit = 12 }) {
+  /** @type {Row[]} */
+  let rows = [];
+  let sorted = columns.find(({ title }) => title === sortBy);
+  let descending = true;
+
+  const headers = columns.map((column) => {
+    const click = () => {
+      descending = sorted === column ? !descending : !column.kind;
+      sorted = column;
+      render();
+    };
+    const label = column.key ? h("button", { click }, column.title) : column.title;
+    return h("th", { scope: "col", class: column.kind }, column.heading ?? label);
+  });
+  const body = h("tbody");
+  const showMore = () => {
+    limit += MORE_ROWS;
+    render();
+  };
+  const more = h("button", { class: "more", click: showMore });
+
+  /**
+   * @param {Row} first
+   * @param {Row} second
+   */
+  function compare(first, second) {
+    const [a, b] = [first, second].map((row) => sorted?.key?.(row) ?? null);
+    // A missing figure goes last, whichever way the column runs.
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    const order = typeof a === "string" ? a.localeCompare(String(b)) : a - Number(b);
+    return descending ? -order : order;
+  }
+
+  function render() {
+    const direction = descending ? "descending" : "ascending";
+    headers.forEach(
+      (header, index) => (header.ariaSort = columns[index] === sorted ? direction : null),
+    );
+    const cells = (/** @type {Row} */ row) =>
+      columns.map(({ cell, kind }) => h("td", { class: kind }, cell(row)));
+    const shown = rows.toSorted(compare).slice(0, limit);
+    fill(body, ...shown.map((row) => h("tr", {}, ...cells(row))));
+    const left = rows.length - shown.length;
+    more.hidden = left === 0;
+    more.textContent =
+      left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${count(left)}` : `Show ${left} more`;
+  }
+
+  const table = h("table", {}, h("thead", {}, h("tr", {}, ...headers)), body);
+  return {
+    element: h("div", { class: "table" }, table, more),
+    /** @param {Row[]} next */
+    update(next) {
+      rows = next;
+      render();
+    },
+  };
+}
+
+/**
+ * A length along a cell or a bar, for a style.
+ * @param {number} share
+ */
+export function along(share) {
+  return `${(Math.max(0, Math.min(1, share || 0)) * 100).toFixed(2)}%`;
+}

@@ -1,0 +1,265 @@
+// One frame's timeline: zoom, pan, search and tooltips, by pointer and by keyboard.
+
+import { h } from "./dom.js";
+import { plain, signed, time } from "./format.js";
+import { onThemeChange } from "./theme.js";
+import { GUTTER, RULER, box, draw, laneTops, position } from "./timeline-draw.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Scene } from "./timeline-draw.js" */
+/** @import { Layout, Slice } from "./frame-layout.js" */
+
+const NARROWEST_MS = 0.0001;
+/** The share of the view left free at each side of what it is fitted to. */
+const MARGIN = 0.015;
+/** Browsers refuse a canvas much taller than this. */
+const TALLEST_CANVAS = 16_000;
+
+/**
+ * @param {Layout} layout
+ * @param {Slice} slice
+ * @param {{x: number, y: number}} at
+ */
+function describe(layout, slice, at) {
+  const { ms, frame_total_ms: total, usual_ms: usual } = slice;
+  /** @type {[Child, Child][]} */
+  const rows = [
+    ["Duration", slice.unfinished ? `${time(ms)}, never ended` : time(ms)],
+    ["Starts at", time(slice.start_ms)],
+  ];
+  if (total !== null && usual !== null) {
+    if (total !== ms) rows.push(["All in this frame", time(total)]);
+    rows.push(["Usual", time(usual)], ["Difference", signed(total - usual, time)]);
+  }
+  rows.push(...argumentRows(slice));
+  const note = slice.frame === layout.frame ? undefined : `Belongs to frame ${slice.frame}`;
+  showTooltip(at, slice.name, rows, note);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} x
+ * @param {{x: number, y: number}} at
+ */
+function describeMarker(scene, x, at) {
+  const marker = scene.layout.markers.find(
+    ({ at_ms: ms }) => Math.abs(position(scene, ms) - x) < 6,
+  );
+  if (marker) showTooltip(at, marker.name, [["At", time(marker.at_ms)], ...argumentRows(marker)]);
+  else hideTooltip();
+}
+
+/**
+ * @param {{args?: Record<string, unknown>}} event
+ * @returns {[Child, Child][]}
+ */
+function argumentRows({ args = {} }) {
+  return Object.entries(args).map(([key, value]) => [key, plain(value)]);
+}
+
+export function timeline() {
+  /** @type {Scene | undefined} */
+  let scene;
+  let query = "";
+  let drawPending = false;
+  const canvas = h("canvas", {
+    tabindex: "0",
+    role: "application",
+    "aria-label":
+      "Timeline. W and S zoom, A and D pan, left and right arrows go through the slices.",
+  });
+  const element = h("div", { class: "timeline" }, canvas);
+
+  function paint() {
+    drawPending = false;
+    const context = canvas.getContext("2d");
+    if (!scene || !context || element.clientWidth <= GUTTER) return;
+    const height = scene.tops[scene.tops.length - 1];
+    const scale = Math.min(devicePixelRatio, TALLEST_CANVAS / height);
+    scene.width = element.clientWidth;
+    canvas.width = Math.round(scene.width * scale);
+    canvas.height = Math.round(height * scale);
+    canvas.style.height = `${height}px`;
+    context.scale(scale, scale);
+    draw(context, scene);
+  }
+
+  function redraw() {
+    if (!drawPending) requestAnimationFrame(paint);
+    drawPending = true;
+  }
+
+  /**
+   * Shows a range of time, kept within the frame.
+   * @param {number} from
+   * @param {number} to
+   */
+  function look(from, to) {
+    if (!scene) return;
+    const { from: first, to: last } = scene.layout;
+    const margin = Math.max((last - first) * MARGIN, NARROWEST_MS);
+    const span = Math.min(Math.max(to - from, NARROWEST_MS), last - first + 2 * margin);
+    scene.from = Math.min(Math.max(from, first - margin), last + margin - span);
+    scene.to = scene.from + span;
+    redraw();
+  }
+
+  const fit = () => look(-Infinity, Infinity);
+
+  /**
+   * @param {number} factor Below 1 zooms in.
+   * @param {number} [anchor] The share of the view's width that stays where it is.
+   */
+  function zoom(factor, anchor = 0.5) {
+    if (!scene) return;
+    const span = scene.to - scene.from;
+    const next = Math.max(span * factor, NARROWEST_MS);
+    const from = scene.from + (span - next) * anchor;
+    look(from, from + next);
+  }
+
+  /** @param {number} pixels */
+  function pan(pixels) {
+    if (!scene) return;
+    const shift = (pixels * (scene.to - scene.from)) / (scene.width - GUTTER);
+    look(scene.from + shift, scene.to + shift);
+  }
+
+  /** @param {Slice} slice */
+  function zoomTo({ start_ms: start, ms: duration }) {
+    const margin = Math.max(duration * 0.15, NARROWEST_MS);
+    look(start - margin, start + duration + margin);
+  }
+
+  /** @param {MouseEvent} event */
+  function sliceAt({ offsetX: x, offsetY: y }) {
+    const shown = scene;
+    if (!shown || x < GUTTER) return undefined;
+    const within = (/** @type {number} */ reach) =>
+      shown.layout.slices.findLast((slice) => {
+        const { left, right, top, height } = box(shown, slice);
+        return x >= left - reach && x <= right + reach && y >= top && y <= top + height;
+      });
+    return within(0) ?? within(4);
+  }
+
+  /** The frame's slices that the search finds, or all of them without one. */
+  function found() {
+    const { layout, matches } = scene ?? {};
+    return (layout?.slices ?? []).filter(
+      (slice) => slice.frame === layout?.frame && (!matches || matches.has(slice)),
+    );
+  }
+
+  /**
+   * Moves the focus along the slices found, and describes the one that it reaches.
+   * @param {number} direction
+   */
+  function step(direction) {
+    const slices = found();
+    if (!scene || !slices.length) return;
+    const current = scene.focus ? slices.indexOf(scene.focus) : -1;
+    const slice = slices.at(
+      (Math.max(current, direction < 0 ? 0 : -1) + direction) % slices.length,
+    );
+    if (!slice) return;
+    scene.focus = slice;
+    const { left, right } = box(scene, slice);
+    if (right - left < 4 || right < GUTTER || left > scene.width) zoomTo(slice);
+    const area = box(scene, slice);
+    const hidden =
+      area.top < element.scrollTop || area.top > element.scrollTop + element.clientHeight - 30;
+    if (hidden) element.scrollTop = area.top - element.clientHeight / 2;
+    const origin = canvas.getBoundingClientRect();
+    const at = { x: origin.x + Math.max(area.left, GUTTER), y: origin.y + area.top + 12 };
+    describe(scene.layout, slice, at);
+    redraw();
+  }
+
+  /**
+   * Fades every slice whose name lacks `text`, and returns how many are left.
+   * @param {string} text
+   */
+  function search(text) {
+    query = text.trim().toLowerCase();
+    if (!scene) return 0;
+    const matches = scene.layout.slices.filter(({ name }) => name.toLowerCase().includes(query));
+    scene.matches = query ? new Set(matches) : undefined;
+    redraw();
+    return found().length;
+  }
+
+  canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
+  canvas.addEventListener("pointermove", (event) => {
+    if (!scene) return;
+    const dragging = canvas.hasPointerCapture(event.pointerId);
+    if (dragging) pan(-event.movementX);
+    const slice = dragging ? undefined : sliceAt(event);
+    const at = { x: event.clientX, y: event.clientY };
+    if (slice) describe(scene.layout, slice, at);
+    else if (event.offsetY < RULER) describeMarker(scene, event.offsetX, at);
+    else hideTooltip();
+    if (slice !== scene.focus) redraw();
+    scene.focus = slice;
+  });
+  for (const leaving of ["pointerleave", "blur"]) {
+    canvas.addEventListener(leaving, () => {
+      hideTooltip();
+      if (scene) scene.focus = undefined;
+      redraw();
+    });
+  }
+  canvas.addEventListener("dblclick", (event) => {
+    const slice = sliceAt(event);
+    if (slice) zoomTo(slice);
+    else fit();
+  });
+  // A plain wheel goes on scrolling the page. A pinch arrives as a wheel with Ctrl.
+  canvas.addEventListener("wheel", (event) => {
+    if (!scene) return;
+    if (event.ctrlKey || event.metaKey) {
+      const amount = Math.max(-40, Math.min(40, event.deltaY));
+      zoom(Math.exp(amount / 100), Math.max(0, event.offsetX - GUTTER) / (scene.width - GUTTER));
+    } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+      pan(event.deltaX || event.deltaY);
+    } else return;
+    event.preventDefault();
+  });
+
+  /** @type {Record<string, () => void>} */
+  const keys = {
+    w: () => zoom(0.7),
+    s: () => zoom(1 / 0.7),
+    a: () => pan(-120),
+    d: () => pan(120),
+    0: fit,
+    arrowleft: () => step(-1),
+    arrowright: () => step(1),
+    enter: () => scene?.focus && zoomTo(scene.focus),
+  };
+  canvas.addEventListener("keydown", (event) => {
+    const act = keys[event.key.toLowerCase()];
+    if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    act();
+  });
+  new ResizeObserver(redraw).observe(element);
+  onThemeChange(redraw);
+
+  return {
+    element,
+    fit,
+    zoom,
+    search,
+    step,
+    /** @param {Layout} layout */
+    show(layout) {
+      const tops = laneTops(layout);
+      const width = element.clientWidth;
+      scene = { layout, tops, width, from: 0, to: 1, matches: undefined, focus: undefined };
+      fit();
+      search(query);
+    },
+  };
+}

@@ -1,0 +1,103 @@
+// Everything that is shown of one trace, whether it came from a file or from a running game.
+
+import { countersCard } from "./counters.js";
+import { distributionCard } from "./distribution.js";
+import { fill, h } from "./dom.js";
+import { frameChart } from "./frame-chart.js";
+import { hitchList } from "./hitch-list.js";
+import { inspector } from "./inspector.js";
+import { PLOTTED } from "./metrics.js";
+import { rowTables } from "./row-tables.js";
+import { fillSummary } from "./summary.js";
+
+/** @import { FrameDetail, TraceView } from "./types.js" */
+
+/** @param {TraceView} view */
+function distributions({ histograms, stats }) {
+  return PLOTTED.flatMap(({ name, label, colour }) => {
+    const histogram = histograms[name];
+    if (!histogram) return [];
+    const { median, p99 } = stats.rows.frame[name];
+    const marks = [
+      { label: "median", ms: median },
+      { label: "p99", ms: p99 },
+    ];
+    return [{ label, histogram, colours: [colour], marks }];
+  });
+}
+
+/** @param {(frame: number) => void} choose Hears that the user chose a frame. */
+export function tracePage(choose) {
+  const summary = h("section", { class: "summary", "aria-label": "Summary" });
+  const chart = frameChart(choose);
+  const distribution = distributionCard(["Frames"], 236);
+  const hitches = hitchList(choose);
+  const frame = inspector(choose);
+  const tables = rowTables();
+  const counters = countersCard();
+  const omissions = h("div", { class: "omissions" });
+  const frames = h(
+    "div",
+    { class: "columns" },
+    chart.element,
+    distribution.element,
+    frame.element,
+    hitches.element,
+  );
+
+  return {
+    element: h(
+      "div",
+      { class: "stack" },
+      summary,
+      frames,
+      omissions,
+      ...tables.map((table) => table.element),
+      counters.element,
+    ),
+    /** The parts whose use needs the frames to stand still. */
+    interactive: [frame.element, chart.element.querySelector(".plot")],
+    /** @param {TraceView} view */
+    update(view) {
+      fillSummary(summary, view);
+      frames.hidden = view.series.frames.length === 0;
+      chart.update(view);
+      distribution.update(distributions(view));
+      hitches.update(view);
+      omissions.hidden = view.omissions.length === 0;
+      fill(omissions, view.omissions.join(" "));
+      for (const table of tables) table.update(view.stats);
+      counters.update(view.counters);
+    },
+    /**
+     * @param {TraceView} view
+     * @param {number} id
+     * @param {FrameDetail[]} details
+     */
+    showFrame(view, id, details) {
+      chart.mark(id);
+      hitches.mark(id);
+      frame.show(view, id, details);
+    },
+  };
+}
+
+/**
+ * The page of a trace that was read from a file. It opens on the worst hitch.
+ * @param {TraceView} view
+ */
+export function reportPage(view) {
+  const NEIGHBOURS = 3;
+  /** @param {number} frame */
+  const choose = (frame) => {
+    const near = view.details.filter(
+      ({ figures }) => Math.abs(figures.frame - frame) <= NEIGHBOURS,
+    );
+    page.showFrame(view, frame, near);
+  };
+  const page = tracePage(choose);
+  page.update(view);
+  const first = view.diagnosis.hitches[0]?.frame ?? view.typical_frame;
+  if (first !== null) choose(first);
+  return page.element;
+}

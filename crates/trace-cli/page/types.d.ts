@@ -1,0 +1,175 @@
+// The JSON that the page is given: the parts of trace-analysis's results that it shows.
+// Times are milliseconds unless a name says otherwise.
+
+export type Group = "frame" | "cpu" | "gpu";
+export type Groups<T> = Record<Group, Record<string, T>>;
+export type SliceKind = "frame" | "span" | "wait" | "gpu_frame" | "pass" | "scope" | "sched";
+export type Verdict = "equivalent" | "slower" | "faster" | "inconclusive";
+
+export interface Warning {
+  code: string;
+  message: string;
+}
+
+export interface Row {
+  n: number;
+  median: number;
+  p95: number;
+  p99: number;
+  mean: number;
+  min: number;
+  max: number;
+  kind?: SliceKind;
+}
+
+export interface Total {
+  count: number;
+  total_ns: number;
+  self_ns?: number;
+}
+
+export interface Stats {
+  meta: Record<string, unknown>;
+  frames: number;
+  calibrated: boolean;
+  clock_uncertainty_us: number | null;
+  rows: Groups<Row>;
+  slices: Record<string, Total>;
+  async: Record<string, Total>;
+  pacing: {
+    fps: number;
+    low_1_percent_fps: number | null;
+    low_0_1_percent_fps: number | null;
+  } | null;
+  memory: { peak_resident_bytes: number | null; peak_gpu_bytes: number | null };
+  suggested_frame: string | null;
+  warnings: Warning[];
+}
+
+export interface Hitch {
+  frame: number;
+  ms: number;
+  side: "cpu" | "gpu" | "os";
+  cause: string;
+  triggered: boolean;
+  summary: string;
+}
+
+export interface Diagnosis {
+  bound: { verdict: "cpu" | "gpu" | "present" | "balanced" | "unknown"; summary: string };
+  hitches: Hitch[];
+  short_passes: { too_many: boolean; summary: string };
+  gpu_idle: { summary: string } | null;
+  warnings: Warning[];
+}
+
+export interface SliceDetail {
+  name: string;
+  kind: SliceKind;
+  start_ms: number;
+  ms: number;
+  depth: number;
+  frame_total_ms: number | null;
+  usual_ms: number | null;
+  submit: number | null;
+  unfinished: boolean;
+  args?: Record<string, unknown>;
+}
+
+export interface FrameDetail {
+  figures: { frame: number; start_ms: number; captured: boolean };
+  lanes: { process: string; name: string; slices: SliceDetail[] }[];
+  slices_omitted: number;
+  markers: { name: string; at_ms: number; args: Record<string, unknown> }[];
+}
+
+export interface Histogram {
+  from_ms: number;
+  step_ms: number;
+  sides: { counts: number[]; below: number; above: number; total: number }[];
+}
+
+export interface Counter {
+  name: string;
+  bytes: boolean;
+  min: number;
+  max: number;
+  seconds: number[];
+  values: number[];
+}
+
+export interface TraceView {
+  stats: Stats;
+  diagnosis: Diagnosis;
+  hitch_count: number;
+  settings: Record<string, unknown>;
+  series: { frames: number[]; rows: Record<string, (number | null)[] | undefined> };
+  histograms: Record<string, Histogram | undefined>;
+  budgets: { fps: number; ms: number; frames_over: number; share_over: number }[];
+  /** The index of the budget to show first. */
+  budget: number;
+  counters: Counter[];
+  slowest_frame: number | null;
+  typical_frame: number | null;
+  /** In the order of their frames. */
+  details: FrameDetail[];
+  /** What was left out to keep the page small. */
+  omissions: string[];
+}
+
+export interface Change {
+  a: number;
+  b: number;
+  a_p95: number;
+  b_p95: number;
+  delta: number;
+  ratio: number | null;
+  interval: [number, number] | null;
+  delta_interval: [number, number] | null;
+  verdict: Verdict;
+}
+
+export interface Side {
+  runs: string[];
+  frames: number;
+  adapter: string | null;
+  backend: string | null;
+}
+
+export interface Diff {
+  a: Side;
+  b: Side;
+  method: "bootstrap" | "runs" | "pairs";
+  tolerance: number;
+  headline: { verdict: Verdict; summary: string };
+  diff: Groups<Change>;
+  added: { group: Group; name: string; ms: number }[];
+  removed: { group: Group; name: string; ms: number }[];
+  settings: { key: string; a: unknown[]; b: unknown[] }[];
+  warnings: Warning[];
+}
+
+export interface Comparison {
+  diff: Diff;
+  histograms: Groups<Histogram>;
+  omissions: string[];
+}
+
+export interface NamedView {
+  name: string;
+  view: TraceView;
+}
+
+export type PageData = { version: string } & (
+  | { kind: "report"; trace: NamedView }
+  | { kind: "comparison"; names: [string, string]; comparison: Comparison; traces: NamedView[] }
+  | { kind: "live"; name: string }
+);
+
+export interface LiveUpdate {
+  /** Names these frames in later requests. */
+  snapshot: number;
+  view: TraceView;
+  /** Why no more frames will come. */
+  ended: string | null;
+}

@@ -1,0 +1,113 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use trace_analysis::view::{Comparison, Keep};
+use trace_analysis::{DiffOptions, Run};
+
+use super::Exit;
+use crate::input::{self, ReadArgs, SelectArgs};
+use crate::web::html::{self, Content, NamedView};
+use crate::web::{self, BudgetArgs};
+use crate::{files, terminal};
+
+/// The JSON of all of a page's timelines. It packs to about an eighth.
+const TIMELINE_BYTES: usize = 16 << 20;
+
+/// Write a page that works offline, about one trace or comparing two
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  trace-cli report trace.json -o report.html
+  trace-cli report runs/main runs/branch -o comparison.html")]
+pub(crate) struct Args {
+    /// A trace. With B, the baseline: a trace, or a folder with one for each run
+    trace: PathBuf,
+    /// The candidate to compare with it: a trace, or a folder with one for each run
+    b: Option<PathBuf>,
+    /// The HTML file to write
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    out: PathBuf,
+    #[command(flatten)]
+    budget: BudgetArgs,
+    /// Take the runs as pairs, in the order of their names, as `ab` does
+    #[arg(long, requires = "b")]
+    paired: bool,
+    /// How close to unchanged counts as equivalent
+    #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = super::diff::percent)]
+    tolerance: f64,
+    #[command(flatten)]
+    select: SelectArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let (content, inputs) = match &args.b {
+        None => (args.report()?, vec![args.trace.clone()]),
+        Some(b) => {
+            let paths = [input::traces_in(&args.trace)?, input::traces_in(b)?];
+            (args.comparison(b, &paths)?, paths.concat())
+        }
+    };
+    let page = html::page(&content)?;
+    files::write_whole(
+        &args.out,
+        &inputs,
+        |out| Ok(out.write_all(page.as_bytes())?),
+    )?;
+    terminal::note(format_args!("Wrote {}", args.out.display()));
+    Ok(Exit::Done)
+}
+
+impl Args {
+    fn report(&self) -> Result<Content> {
+        let trace = self.read.load_with_details(&self.trace)?;
+        let analysis = input::analyse(&trace, &self.select.selection(), &self.trace)?;
+        terminal::warn(analysis.warnings());
+        let view = analysis.view(self.budget.fps, Keep::Within(TIMELINE_BYTES));
+        let name = web::title(&self.trace);
+        let trace = Box::new(NamedView { name, view });
+        Ok(Content::Report { trace })
+    }
+
+    fn comparison(&self, b: &Path, paths: &[Vec<PathBuf>; 2]) -> Result<Content> {
+        let [in_a, in_b] = paths.each_ref().map(Vec::len);
+        ensure!(
+            !self.paired || in_a == in_b,
+            "--paired needs as many runs in A as in B, not {in_a} and {in_b}"
+        );
+        let (a_view, a_runs) = self.side(&paths[0])?;
+        let (b_view, b_runs) = self.side(&paths[1])?;
+        let options = DiffOptions {
+            tolerance: self.tolerance,
+            paired: self.paired,
+            ..DiffOptions::default()
+        };
+        let comparison = Box::new(Comparison::new(&a_runs, &b_runs, &options));
+        terminal::warn(&comparison.diff.warnings);
+        let sides = [&*self.trace, b];
+        let alike = web::title(sides[0]) == web::title(sides[1]);
+        Ok(Content::Comparison {
+            names: sides.map(if alike { input::label } else { web::title }),
+            comparison,
+            traces: vec![a_view, b_view],
+        })
+    }
+
+    /// The view of a side's first run, and all of its runs. Standard input can be read only once.
+    fn side(&self, paths: &[PathBuf]) -> Result<(NamedView, Vec<Run>)> {
+        let (first, selection) = (&paths[0], self.select.selection());
+        let trace = self.read.load_with_details(first)?;
+        let analysis = input::analyse_frames(&trace, &selection, first)?;
+        let view = analysis.view(self.budget.fps, Keep::Within(TIMELINE_BYTES / 2));
+        let mut runs = vec![analysis.run(input::label(first))];
+        runs.extend(self.read.runs(&paths[1..], &selection)?);
+        Ok((
+            NamedView {
+                name: web::title(first),
+                view,
+            },
+            runs,
+        ))
+    }
+}

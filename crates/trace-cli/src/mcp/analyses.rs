@@ -1,0 +1,334 @@
+//! The tools that read traces.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use trace_analysis::view::{SliceOrder, SliceQuery};
+use trace_analysis::{Analysis, DiffOptions, Group, Groups, Run, Selection};
+
+use super::paging::{Paging, part, rows};
+use super::{Access, Tool};
+use crate::input;
+
+/// Which part of a trace a tool looks at.
+#[derive(Default, Deserialize, JsonSchema)]
+struct Frames {
+    /// Only these frame IDs: "A..B" (without B), "A..=B", "A..", "..B" or "N".
+    frames: Option<String>,
+    /// The name of the slice that marks a frame, in another producer's trace.
+    frame_name: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+struct Names {
+    /// Only the passes, spans and counters whose names contain this, in any letter case.
+    name: Option<String>,
+    /// Only the threads whose names contain this.
+    thread: Option<String>,
+}
+
+fn selection(frames: Frames, names: Names) -> Result<Selection> {
+    let range = frames.frames.as_deref().map(input::frame_range).transpose();
+    Ok(Selection {
+        frame_name: frames.frame_name,
+        frames: range.map_err(|why| anyhow!("frames: {why}"))?,
+        names: names.name.into_iter().collect(),
+        threads: names.thread.into_iter().collect(),
+    })
+}
+
+impl Access {
+    /// The real path of one trace.
+    fn trace(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = self.folders.existing(&name)?;
+        let name = name.as_ref().display();
+        ensure!(
+            path.is_file(),
+            "{name} is a folder; name a trace in it, which list_traces shows"
+        );
+        Ok(path)
+    }
+
+    pub(super) fn analyse(
+        &self,
+        name: &str,
+        selection: &Selection,
+        details: bool,
+        answer: impl FnOnce(&Analysis<'_>) -> Result<Value>,
+    ) -> Result<Value> {
+        let path = self.trace(name)?;
+        let trace = if details {
+            self.read.load_with_details(&path)
+        } else {
+            self.read.load(&path)
+        }?;
+        answer(&input::analyse(&trace, selection, name.as_ref())?)
+    }
+
+    /// Each file in a folder of runs is checked too, since it may be a link.
+    fn runs(&self, name: &str, selection: &Selection) -> Result<Vec<Run>> {
+        let listed = input::traces_in(&self.folders.existing(name)?)?;
+        let paths: Result<Vec<_>> = listed.iter().map(|path| self.trace(path)).collect();
+        self.read.runs(&paths?, selection)
+    }
+}
+
+/// The frame metrics are few, so every page has them.
+fn groups_on_page<T: Clone>(groups: &Groups<T>, range: &std::ops::Range<usize>) -> Groups<T> {
+    Groups {
+        frame: groups.frame.clone(),
+        cpu: rows(&groups.cpu, range),
+        gpu: rows(&groups.gpu, range),
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Stats {
+    /// The trace's path, as list_traces gives it.
+    trace: String,
+    #[serde(flatten)]
+    frames: Frames,
+    #[serde(flatten)]
+    names: Names,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for Stats {
+    const NAME: &str = "stats";
+    const DESCRIPTION: &str = "The figures of a trace: median, p95 and p99 of whole frames \
+        (rows.frame), of each GPU pass (rows.gpu) and of each CPU span (rows.cpu), with totals, \
+        counters, spikes, settings and warnings. The first page has the costliest of each.";
+
+    fn call(self, access: &Access) -> Result<Value> {
+        let selection = selection(self.frames, self.names)?;
+        access.analyse(&self.trace, &selection, false, |analysis| {
+            stats_page(&self.trace, &analysis.stats(None), self.paging)
+        })
+    }
+}
+
+pub(super) fn stats_page(
+    trace: &str,
+    all: &trace_analysis::Stats,
+    paging: Paging,
+) -> Result<Value> {
+    let by_frame = [all.rows.cpu.len(), all.rows.gpu.len(), all.spikes.len()];
+    let totals = [all.slices.len(), all.async_slices.len(), all.counters.len()];
+    let longest = by_frame.into_iter().chain(totals).max().unwrap_or(0);
+    paging.page(longest, |range| {
+        let mut page = json!(trace_analysis::Stats {
+            rows: groups_on_page(&all.rows, &range),
+            slices: rows(&all.slices, &range),
+            async_slices: rows(&all.async_slices, &range),
+            counters: rows(&all.counters, &range),
+            spikes: part(&all.spikes, &range),
+            meta: all.meta.clone(),
+            suggested_frame: all.suggested_frame.clone(),
+            warnings: all.warnings.clone(),
+            ..*all
+        });
+        page["trace"] = json!(trace);
+        page
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Diff {
+    /// The baseline: a trace, or a folder with one trace for each run.
+    a: String,
+    /// The candidate, likewise.
+    b: String,
+    /// Take the runs as pairs, in the order of their names.
+    #[serde(default)]
+    paired: bool,
+    #[serde(flatten)]
+    frames: Frames,
+    #[serde(flatten)]
+    names: Names,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for Diff {
+    const NAME: &str = "diff";
+    const DESCRIPTION: &str = "Compares B with A. Read headline first; each row has the ratio \
+        B/A of its medians, a 95% interval and a verdict. One trace a side cannot show the noise \
+        between runs: for a small change, compare folders of five or more runs.";
+
+    fn call(self, access: &Access) -> Result<Value> {
+        let selection = selection(self.frames, self.names)?;
+        let (a, b) = (
+            access.runs(&self.a, &selection)?,
+            access.runs(&self.b, &selection)?,
+        );
+        ensure!(
+            !self.paired || a.len() == b.len(),
+            "paired needs as many runs in a as in b; leave it out"
+        );
+        let options = DiffOptions {
+            paired: self.paired,
+            ..DiffOptions::default()
+        };
+        let mut all = trace_analysis::diff(&a, &b, &options);
+        let groups = std::mem::take(&mut all.diff);
+        let (added, removed) = (
+            std::mem::take(&mut all.added),
+            std::mem::take(&mut all.removed),
+        );
+        let lengths = [
+            groups[Group::Cpu].len(),
+            groups[Group::Gpu].len(),
+            added.len(),
+            removed.len(),
+        ];
+        self.paging
+            .page(lengths.into_iter().max().unwrap_or(0), |range| {
+                json!(trace_analysis::Diff {
+                    diff: groups_on_page(&groups, &range),
+                    added: part(&added, &range),
+                    removed: part(&removed, &range),
+                    ..all.clone()
+                })
+            })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Diagnose {
+    /// The trace's path, as list_traces gives it.
+    trace: String,
+    #[serde(flatten)]
+    frames: Frames,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for Diagnose {
+    const NAME: &str = "diagnose";
+    const DESCRIPTION: &str = "Says what limits the frame rate (CPU, GPU or presentation) and \
+        what caused each hitch, worst first, in sentences and with the figures behind them.";
+
+    fn call(self, access: &Access) -> Result<Value> {
+        let selection = selection(self.frames, Names::default())?;
+        access.analyse(&self.trace, &selection, false, |analysis| {
+            analysis.require_frames()?;
+            let mut all = analysis.diagnose();
+            let hitches = std::mem::take(&mut all.hitches);
+            self.paging.page(hitches.len(), |range| {
+                let hitches = part(&hitches, &range);
+                json!(trace_analysis::Diagnosis {
+                    hitches,
+                    ..all.clone()
+                })
+            })
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Frame {
+    /// The trace's path, as list_traces gives it.
+    trace: String,
+    /// The frame's ID, such as that of a hitch.
+    frame: u64,
+    /// The name of the slice that marks a frame, in another producer's trace.
+    frame_name: Option<String>,
+    /// Leave out slices shorter than this.
+    #[serde(default)]
+    min_ms: f64,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for Frame {
+    const NAME: &str = "frame";
+    const DESCRIPTION: &str = "One frame's figures and timeline: each span, wait, preemption and \
+        GPU pass, lane by lane in time order. start_ms counts from the frame's start; \
+        frame_total_ms is the name's sum in this frame, to set beside usual_ms, its median.";
+
+    fn call(self, access: &Access) -> Result<Value> {
+        let selection = Selection {
+            frame_name: self.frame_name,
+            ..Selection::default()
+        };
+        access.analyse(&self.trace, &selection, true, |analysis| {
+            analysis.frame_extent(self.frame)?;
+            let detail = analysis.frame_details(&[self.frame]).swap_remove(0);
+            let slices = detail.lanes.iter().flat_map(|lane| lane.slices.iter().map(move |slice| (lane, slice)));
+            let slices: Vec<_> = slices.filter(|(_, slice)| slice.ms >= self.min_ms).collect();
+            self.paging.page(slices.len(), |range| {
+                let on_lanes = part(&slices, &range).into_iter().map(|(lane, slice)| {
+                    let mut slice = json!(slice);
+                    slice["lane"] = json!(lane.name);
+                    slice
+                });
+                let slices: Vec<_> = on_lanes.collect();
+                json!({ "figures": detail.figures, "slices": slices, "warnings": analysis.warnings() })
+            })
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Slices {
+    /// The trace's path, as list_traces gives it.
+    trace: String,
+    /// Leave out slices shorter than this.
+    #[serde(default)]
+    min_ms: f64,
+    /// The default is by duration, longest first.
+    #[serde(default)]
+    sort: Sort,
+    #[serde(flatten)]
+    frames: Frames,
+    #[serde(flatten)]
+    names: Names,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+enum Sort {
+    #[default]
+    Duration,
+    SelfTime,
+    Start,
+}
+
+impl Tool for Slices {
+    const NAME: &str = "slices";
+    const DESCRIPTION: &str = "Finds single spans and passes in a trace, with or without frames, \
+        by name, thread, frame range and least duration. Each comes with its frame, lane, self \
+        time and arguments.";
+
+    fn call(self, access: &Access) -> Result<Value> {
+        let order = match self.sort {
+            Sort::Duration => SliceOrder::Duration,
+            Sort::SelfTime => SliceOrder::SelfTime,
+            Sort::Start => SliceOrder::Start,
+        };
+        let query = SliceQuery {
+            min_ms: self.min_ms,
+            order,
+        };
+        let selection = selection(self.frames, self.names)?;
+        access.analyse(&self.trace, &selection, true, |analysis| {
+            let (total, found) = analysis.find_slices(query, self.paging.range());
+            self.paging.page(
+                total,
+                |range| json!({ "slices": found[..range.len()], "warnings": analysis.warnings() }),
+            )
+        })
+    }
+}
