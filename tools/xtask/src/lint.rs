@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::packages::{self, Package};
-use crate::shell::{Run as _, cargo, cargo_in, command, has_program};
+use crate::shell::{Run as _, cargo, cargo_in, command, has_program, root};
 use crate::test::ADDED_FEATURES;
 
 /// The packages that are outside the default build.
@@ -49,7 +49,9 @@ fn scripts() -> Result<()> {
         "shellcheck",
         ["shellcheck", "ShellCheck", "shellcheck"],
     )])?;
-    command("shellcheck").arg(".ci/run").run()?;
+    let web_check = root().join("tools/web-check/run");
+    command("shellcheck").arg(".ci/run").arg(&web_check).run()?;
+    command("bash").arg(&web_check).arg("lint").run()?;
 
     let actionlint = if has_program("actionlint") {
         "actionlint".into()

@@ -4,6 +4,7 @@
 
 mod perfetto;
 mod traces;
+mod web;
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("perfetto", perfetto::check),
     ("cases", traces::cases),
     ("corpus", traces::corpus),
+    ("web", web::check),
 ];
 
 /// How a check ended, if it did not fail. The text says what it saw, or why it did not run.

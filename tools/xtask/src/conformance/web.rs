@@ -1,0 +1,21 @@
+//! `open`, `report` and `live` in headless Chromium, and `mcp` with the official client.
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+use crate::shell::{Run as _, command, root};
+
+pub(super) fn check(context: &Context) -> Result<Outcome> {
+    if !cfg!(unix) {
+        return Ok(Outcome::Skipped("web-check needs Linux or macOS".into()));
+    }
+    command(root().join("tools/web-check/run"))
+        .arg("test")
+        .env("TRACE_CLI", context.binary("trace-cli")?)
+        .env("MANY_CUBES", context.binary("many_cubes")?)
+        .env("SCREENSHOTS", &context.out)
+        .run()?;
+    Ok(Outcome::Passed(
+        "each view works in Chromium, and each MCP tool answers the official client".into(),
+    ))
+}
