@@ -4,6 +4,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trace_format::Nanos;
+use trace_format::spec::{Clock, Readback};
+
+pub use crate::clock::now;
+pub use crate::collect::devices::{mark_captured, register};
+pub use crate::record::{ENABLED, current_frame, recorded_frame, submit_span};
+pub use crate::report::warn;
+pub use crate::session::mailbox::options;
+
+/// The parts of the trace specification that concern a device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GpuOptions {
+    /// When queries are resolved.
+    pub readback: Readback,
+    /// How the clock is calibrated.
+    pub clock: Clock,
+}
 
 /// A profiled device, as the collector sees it. All times are on the clock of `now()`.
 pub trait GpuSource: Send + Sync {
@@ -86,6 +102,20 @@ pub struct GpuFrame {
     pub dropped: bool,
     /// How far any of its times may be from the truth; `None` when uncalibrated.
     pub uncertainty: Option<Nanos>,
+}
+
+impl GpuFrame {
+    pub(crate) fn passes(&self) -> impl Iterator<Item = &GpuSpan> {
+        self.spans
+            .iter()
+            .filter(|span| span.kind == GpuSpanKind::Pass)
+    }
+
+    /// The start of its first pass and the end of its last.
+    pub(crate) fn extent(&self) -> Option<(Nanos, Nanos)> {
+        let times = self.passes().map(|pass| (pass.start, pass.end));
+        times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
 }
 
 /// One pass or scope.

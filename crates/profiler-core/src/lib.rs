@@ -1,6 +1,60 @@
-//! A frame profiler.
+//! A frame profiler that costs almost nothing and never disturbs the game.
+//!
+//! ```
+//! // Reads AMORIS_TRACE. Dropping the session finishes the trace.
+//! let _session = profiler_core::Session::from_env();
+//! for _ in 0..3 {
+//!     let _frame = profiler_core::frame();
+//!     profiler_core::span!("update"); // until the end of the block
+//! }
+//! ```
+//!
+//! Run the program with `AMORIS_TRACE=1`, then open the trace in Perfetto or read it with
+//! `trace-cli`. The `profiler-wgpu` crate adds GPU passes to the same timeline.
+//!
+//! | To record | Use |
+//! | --- | --- |
+//! | A frame | [`frame()`], and [`FrameId::enter`] on threads that work a frame behind |
+//! | Work, or time spent blocked | [`span!`], [`wait!`], [`open_span!`] |
+//! | A value, or a moment | [`counter!`], [`marker!`] |
+//! | What the program was set to | [`setting()`] |
+//! | A capture, from code | [`Session::capture`] |
+//! | The frames around a hitch | `AMORIS_TRACE=hitch=33ms`, [`dump()`], [`suspend_hitches()`] |
+//!
+//! With the feature `disabled`, and on the web, all of this compiles to nothing.
 
+mod budget;
+mod clock;
+mod collect;
 #[doc(hidden)]
 pub mod device;
+mod error;
+mod flight;
 #[doc(hidden)]
 pub mod gpu;
+mod macros;
+mod os;
+mod output;
+mod promise;
+mod record;
+mod report;
+mod session;
+mod settings;
+
+pub use error::Error;
+pub use record::{ArgValue, EnteredFrame, Frame, FrameId, Span, frame};
+pub use session::{Capture, Session, SuspendedHitches, dump, suspend_hitches};
+pub use settings::{SettingValue, setting};
+
+/// What the macros expand to. Outside the compatibility promise.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::record::{Kind, Payload, Site, is_recording, point};
+}
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks, even after a panic: the profiler must not turn one panic into another.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -88,7 +88,7 @@ pub mod arg {
     pub const PREEMPTED_MS: &str = "preempted_ms";
     /// On a `sched` event, and on a span moved to an overflow lane: the tid of its thread's lane.
     pub const THREAD: &str = "thread";
-    /// On `hitch`: `cpu`, `gpu` or `request`.
+    /// On `hitch`: `cpu`, `gpu`, `request` or `panic`.
     pub const REASON: &str = "reason";
     /// On `hitch`: the interval or GPU span that was too long.
     pub const MS: &str = "ms";

@@ -21,7 +21,7 @@ pub struct TraceFile {
 #[derive(Debug)]
 enum Encoding {
     Plain(File),
-    Gzip(GzEncoder<File>),
+    Gzip(Box<GzEncoder<File>>),
 }
 
 impl TraceFile {
@@ -33,7 +33,7 @@ impl TraceFile {
         let (part, file) = create_part(path)?;
         let encoding = match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("gz") => {
-                Encoding::Gzip(GzEncoder::new(file, Compression::fast()))
+                Encoding::Gzip(Box::new(GzEncoder::new(file, Compression::fast())))
             }
             _ => Encoding::Plain(file),
         };

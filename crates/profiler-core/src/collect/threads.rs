@@ -1,0 +1,231 @@
+//! Reads every game thread's chunks.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use trace_format::Nanos;
+use trace_format::names::event;
+
+use super::batch::{Batch, Event};
+use super::lanes::ThreadLanes;
+use super::timebase::Timebase;
+use super::timeline::{Pass, Timeline};
+use crate::lock;
+use crate::os::SwitchLog;
+use crate::record::chunk::Reader;
+use crate::record::entry::{Entry, decode};
+use crate::record::pool::{Pooled, Stock};
+use crate::record::thread::{self, Handoff, News, Stream};
+
+/// Threads keep their chunks from one session to the next, so their readers wait here in between.
+static BETWEEN_SESSIONS: Mutex<BTreeMap<u64, Thread>> = Mutex::new(BTreeMap::new());
+
+#[derive(Default)]
+struct Thread {
+    name: Option<String>,
+    os_id: u32,
+    events: Reader<Pooled>,
+    frame_starts: Reader<Pooled>,
+    /// The clock reading at its end.
+    ended: Option<u64>,
+    timeline: Timeline,
+    /// `Some` once opening it has been tried.
+    switches: Option<Option<SwitchLog>>,
+}
+
+pub(super) struct Threads {
+    /// By serial number, which is the order in which they first recorded.
+    threads: BTreeMap<u64, Thread>,
+    lanes: ThreadLanes,
+    pub(super) stock: Stock,
+    logs_switches: bool,
+    /// The time of the session's first record.
+    pub(super) first_activity: Option<Nanos>,
+    /// Why some thread has no lane of context switches.
+    pub(super) switches_refused: Option<std::io::Error>,
+}
+
+impl Threads {
+    pub(super) fn new(logs_switches: bool) -> Self {
+        let mut threads = Self {
+            threads: std::mem::take(&mut lock(&BETWEEN_SESSIONS)),
+            lanes: ThreadLanes::default(),
+            stock: Stock::default(),
+            logs_switches,
+            first_activity: None,
+            switches_refused: None,
+        };
+        threads.forget_the_past();
+        threads
+    }
+
+    /// Skips whatever is unread, except that a thread stays bound to its frame.
+    fn forget_the_past(&mut self) {
+        self.mark();
+        self.threads.retain(|_, thread| {
+            let ended = thread.ended.is_some();
+            let mut bound = thread.timeline.bound;
+            let mut keep_binding = |entry, _, _: &[u8]| {
+                if let Entry::Bind(frame) = entry {
+                    bound = frame;
+                }
+            };
+            thread
+                .events
+                .read(ended, |run| decode(run, &mut keep_binding), drop);
+            thread.frame_starts.read(ended, |_| {}, drop);
+            (thread.timeline, thread.switches) = Default::default();
+            thread.timeline.bound = bound;
+            !ended
+        });
+        thread::take_dropped();
+    }
+
+    /// Fixes what this pass reads. Frame starts are marked last, with any chunk of them that has
+    /// come meanwhile, so that every marked span's frame is among them.
+    pub(super) fn mark(&mut self) {
+        self.take_news(Stream::Events);
+        for thread in self.threads.values_mut() {
+            thread.events.mark();
+        }
+        self.take_news(Stream::FrameStarts);
+        for thread in self.threads.values_mut() {
+            thread.frame_starts.mark();
+        }
+    }
+
+    fn take_news(&mut self, stream: Stream) {
+        for Handoff(serial, news) in thread::take_handoffs(stream) {
+            let thread = self.threads.entry(serial).or_default();
+            match (news, stream) {
+                (News::Started { name, os_id }, _) => (thread.name, thread.os_id) = (name, os_id),
+                (News::MovedTo(chunk), Stream::Events) => thread.events.follow(chunk),
+                (News::MovedTo(chunk), Stream::FrameStarts) => thread.frame_starts.follow(chunk),
+                (News::Ended { ticks }, _) => thread.ended = Some(ticks),
+            }
+        }
+    }
+
+    /// The frames that have started, in order.
+    pub(super) fn read_frame_starts(&mut self, timebase: &Timebase) -> Vec<(u64, Nanos)> {
+        let mut starts = Vec::new();
+        let mut note = |entry, ticks, _: &[u8]| {
+            if let Entry::Frame(id) = entry {
+                starts.push((id, timebase.to_time(ticks)));
+            }
+        };
+        for thread in self.threads.values_mut() {
+            let recycle = |chunk| self.stock.put_back(chunk);
+            let ended = thread.ended.is_some();
+            thread
+                .frame_starts
+                .read(ended, |run| decode(run, &mut note), recycle);
+        }
+        starts.sort_unstable();
+        starts
+    }
+
+    pub(super) fn read_events(&mut self, pass: &mut Pass<'_>) {
+        self.threads.retain(|_, thread| {
+            thread.read_events(&mut self.lanes, &self.stock, pass);
+            if let Some(first) = thread.timeline.first {
+                let earliest = self.first_activity.get_or_insert(first);
+                *earliest = first.min(*earliest);
+            }
+            if self.logs_switches && thread.os_id != 0 && thread.switches.is_none() {
+                match SwitchLog::open(thread.os_id) {
+                    Ok(log) => thread.switches = Some(Some(log)),
+                    // The thread has just ended.
+                    Err(error) if error.raw_os_error() == Some(NO_SUCH_THREAD) => {}
+                    Err(error) => {
+                        (thread.switches, self.switches_refused) = (Some(None), Some(error))
+                    }
+                }
+            }
+            thread.read_switches(pass);
+            let Some(ticks) = thread.ended else {
+                return true;
+            };
+            let end = pass
+                .timebase
+                .to_time(ticks)
+                .max(thread.timeline.last + Nanos(1));
+            for (event, payload) in thread.timeline.unfinished(end) {
+                pass.out.push(event, payload);
+            }
+            if thread.timeline.first.is_some() {
+                self.lanes.release(thread.timeline.lane, end);
+            }
+            false
+        });
+    }
+
+    /// The frames that threads are bound to.
+    pub(super) fn entered(&self) -> impl Iterator<Item = u64> {
+        self.threads
+            .values()
+            .filter_map(|thread| thread.timeline.bound)
+    }
+
+    pub(super) fn lanes(&self) -> &Arc<Vec<String>> {
+        &self.lanes.names
+    }
+
+    /// Adds every span that is open now to `batch`, as unfinished.
+    pub(super) fn add_unfinished(&self, now: Nanos, batch: &mut Batch) {
+        let timelines = self.threads.values().map(|thread| &thread.timeline);
+        for (event, payload) in timelines.flat_map(|timeline| timeline.unfinished(now)) {
+            batch.push(event, payload);
+        }
+    }
+}
+
+/// `ESRCH`.
+const NO_SUCH_THREAD: i32 = 3;
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.forget_the_past();
+        self.stock.refresh(false);
+        *lock(&BETWEEN_SESSIONS) = std::mem::take(&mut self.threads);
+    }
+}
+
+impl Thread {
+    fn read_events(&mut self, lanes: &mut ThreadLanes, stock: &Stock, pass: &mut Pass<'_>) {
+        let timeline = &mut self.timeline;
+        timeline.prepare();
+        let mut take = |entry, ticks, payload: &[u8]| {
+            if timeline.first.is_none()
+                && matches!(entry, Entry::Begin(_) | Entry::Point(_) | Entry::Frame(_))
+            {
+                timeline.lane = lanes.acquire(self.name.as_deref(), pass.timebase.to_time(ticks));
+            }
+            timeline.take(entry, ticks, payload, pass);
+        };
+        let recycle = |chunk| stock.put_back(chunk);
+        self.events
+            .read(self.ended.is_some(), |run| decode(run, &mut take), recycle);
+    }
+
+    fn read_switches(&mut self, pass: &mut Pass<'_>) {
+        let Some(Some(log)) = &mut self.switches else {
+            return;
+        };
+        let Timeline { first, lane, .. } = self.timeline;
+        let lost = log.read(|switch| {
+            if first.is_none_or(|first| switch.out < first) {
+                return;
+            }
+            let site = if switch.preempted {
+                crate::__site!(Switch, event::PREEMPTED)
+            } else {
+                crate::__site!(Switch, event::ASLEEP)
+            };
+            let mut event = Event::new(site, switch.out, pass.frames.around(switch.out).0, lane);
+            event.end = switch.back;
+            pass.out.push(event, &[]);
+        });
+        pass.out.count_dropped(lost, pass.frames.unsettled());
+    }
+}

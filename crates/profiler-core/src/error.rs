@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{fmt, io};
+
+/// Why a capture could not start, or its trace could not be written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The specification cannot be used. The text names the part and what is allowed.
+    Spec(String),
+    /// The trace could not be written.
+    #[non_exhaustive]
+    Write {
+        /// Where it was to go.
+        path: PathBuf,
+        /// What the operating system said.
+        source: Arc<io::Error>,
+    },
+    /// The profiler is in no state to do this. The text says why.
+    Unavailable(&'static str),
+}
+
+impl Error {
+    pub(crate) fn write(path: impl Into<PathBuf>, source: io::Error) -> Self {
+        Self::Write {
+            path: path.into(),
+            source: Arc::new(source),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spec(why) => f.write_str(why),
+            Self::Write { path, source } => write!(f, "cannot write {}: {source}", path.display()),
+            Self::Unavailable(why) => f.write_str(why),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,52 @@
+//! The recent batches.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::budget;
+use crate::collect::batch::{Batch, Losses};
+
+/// The rest of the budget is for chunks, and for a dump that outlives its place in the ring.
+const RING_PERCENT: usize = 40;
+
+#[derive(Default)]
+pub(super) struct Ring {
+    batches: VecDeque<Arc<Batch>>,
+    bytes: usize,
+    /// Earlier frames have lost events.
+    pub(super) whole_from: u64,
+    /// What the frame just before that has lost.
+    pub(super) lost_from_last: Losses,
+}
+
+impl Ring {
+    pub(super) fn push(&mut self, batch: Arc<Batch>) {
+        self.bytes += batch.bytes();
+        self.batches.push_back(batch);
+    }
+
+    pub(super) fn is_over_budget(&self) -> bool {
+        self.bytes > budget::share(RING_PERCENT)
+    }
+
+    /// Lets go of the frames before `frame`, and of more while the ring is over its budget.
+    pub(super) fn trim(&mut self, frame: u64) {
+        while let Some(oldest) = self.batches.front()
+            && (oldest.frames.end <= frame || self.is_over_budget())
+        {
+            if oldest.frames.end > self.whole_from {
+                (self.whole_from, self.lost_from_last) = (oldest.frames.end, Losses::default());
+            }
+            if oldest.frames.end == self.whole_from && self.whole_from > frame {
+                self.lost_from_last += oldest.worth(&(self.whole_from - 1..self.whole_from));
+            }
+            self.bytes -= oldest.bytes();
+            self.batches.pop_front();
+        }
+    }
+
+    pub(super) fn holding(&self, frames: &Range<u64>) -> impl Iterator<Item = &Arc<Batch>> {
+        self.batches.iter().filter(|batch| batch.overlaps(frames))
+    }
+}

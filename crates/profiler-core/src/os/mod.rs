@@ -1,0 +1,87 @@
+//! What only the operating system knows: memory use, and a thread's time off the CPU.
+#![allow(unsafe_code)]
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(
+    not(any(target_os = "linux", target_os = "macos", windows)),
+    path = "other.rs"
+)]
+mod system;
+
+#[cfg_attr(target_os = "linux", path = "switches_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "switches_other.rs")]
+mod switches;
+
+use std::thread::{self, JoinHandle};
+
+use trace_format::Nanos;
+
+pub(crate) use switches::{SwitchLog, thread_id};
+pub(crate) use system::resident_bytes;
+
+/// A stretch that a thread spent off the CPU.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Switch {
+    pub(crate) out: Nanos,
+    pub(crate) back: Nanos,
+    pub(crate) preempted: bool,
+}
+
+/// The calling thread's clocks. Reading them takes a microsecond or two, which suits a frame and
+/// not a span.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ThreadTimes {
+    wall: Nanos,
+    on_cpu: Nanos,
+    /// Time spent ready to run, where the OS tells.
+    pub(crate) preempted: Option<Nanos>,
+}
+
+impl ThreadTimes {
+    pub(crate) fn now() -> Option<Self> {
+        let (on_cpu, preempted) = system::thread_times()?;
+        let wall = crate::clock::now();
+        Some(Self {
+            wall,
+            on_cpu,
+            preempted,
+        })
+    }
+
+    pub(crate) fn since(self, earlier: &Self) -> Self {
+        let both = self.preempted.zip(earlier.preempted);
+        Self {
+            wall: self.wall - earlier.wall,
+            on_cpu: self.on_cpu - earlier.on_cpu,
+            preempted: both.map(|(now, then)| now - then),
+        }
+    }
+
+    pub(crate) fn off_cpu(self) -> Nanos {
+        (self.wall - self.on_cpu).max(Nanos::ZERO)
+    }
+}
+
+/// Starts one of the profiler's own threads.
+pub(crate) fn spawn(
+    name: &str,
+    work: impl FnOnce() + Send + 'static,
+) -> std::io::Result<JoinHandle<()>> {
+    thread::Builder::new().name(name.to_owned()).spawn(|| {
+        #[cfg(target_os = "linux")]
+        system::never_preempt_on_waking();
+        work();
+    })
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<Nanos> {
+    // SAFETY: all zeros is a valid `timespec`, and the call only writes to it.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        (libc::clock_gettime(clock, &mut time) == 0).then_some(time)?
+    };
+    Some(std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32).into())
+}

@@ -1,0 +1,212 @@
+//! What a trace says about itself: `otherData`, and the line on stderr when it is whole.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use trace_format::Nanos;
+use trace_format::names::{CALIBRATED, FORMAT, UNCALIBRATED, arg, clock, key, pid};
+
+use super::gpu::{GpuEvents, NO_BACKEND, Totals};
+use super::{Common, DumpDetails, Sched};
+use crate::collect::batch::{Batch, Losses};
+use crate::device::{ClockMethod, DeviceInfo};
+use crate::flight::Trigger;
+use crate::record::gate;
+use crate::report::warn;
+use crate::{lock, settings};
+
+pub(super) struct Summary {
+    pub(super) frames: u64,
+    pub(super) losses: Losses,
+    first_frame: u64,
+    /// The worst error in converting the CPU's counter.
+    clock_error: Nanos,
+    dump: Option<DumpDetails>,
+    common: Arc<Common>,
+    has_warned: bool,
+}
+
+impl Summary {
+    pub(super) fn new(first_frame: u64, dump: Option<DumpDetails>, common: Arc<Common>) -> Self {
+        Self {
+            frames: 0,
+            losses: Losses::default(),
+            first_frame,
+            clock_error: Nanos::ZERO,
+            dump,
+            common,
+            has_warned: false,
+        }
+    }
+
+    pub(super) fn take_in(&mut self, batch: &Batch) {
+        self.losses += batch.losses;
+        self.clock_error = self.clock_error.max(batch.clock_error);
+    }
+
+    pub(super) fn triggers(&self) -> &[Trigger] {
+        self.dump.as_ref().map_or(&[], |dump| &dump.triggers)
+    }
+
+    /// A long capture should not save its bad news for the end.
+    pub(super) fn warn_of_first_loss(&mut self) {
+        if self.losses.events > 0 && !std::mem::replace(&mut self.has_warned, true) {
+            warn(
+                "events are being dropped; if they come faster than they can be written, raise buffer=",
+            );
+        }
+    }
+
+    pub(super) fn other_data(&self, gpu: &mut GpuEvents) -> Map<String, Value> {
+        let mut devices = gpu.devices();
+        let mut notes = lock(&self.common.notes).clone();
+        notes.extend(
+            self.dump
+                .iter()
+                .filter_map(|dump| dump.note.map(str::to_owned)),
+        );
+        notes.extend(devices.iter().flat_map(|(info, _)| info.notes.clone()));
+        if let Some((_, first)) = devices.first_mut() {
+            first.dropped += self.losses.gpu_frames;
+        }
+
+        let mut data: Map<_, _> = settings::current().into_iter().collect();
+        let described = devices
+            .iter()
+            .map(|(info, totals)| self.device(info, totals));
+        let mut described: Vec<_> = described.collect();
+        data.extend(
+            described
+                .first()
+                .cloned()
+                .unwrap_or_else(|| self.no_device()),
+        );
+        for (device, pid) in described.iter_mut().zip(pid::FIRST_GPU..) {
+            device.insert("pid".to_owned(), pid.into());
+        }
+        let sched = match self.common.sched {
+            Sched::Off => "off",
+            Sched::Timeline => "timeline",
+            Sched::PerFrame => "per-frame",
+        };
+        data.extend(object(json!({
+            key::TOOL: concat!("profiler-core ", env!("CARGO_PKG_VERSION")),
+            key::FORMAT: FORMAT,
+            key::FRAMES: self.frames,
+            key::SKIPPED: self.first_frame.min(gate::frames_started()),
+            key::EVENTS_DROPPED: self.losses.events,
+            key::DEVICES: described,
+            key::NOTES: notes,
+            key::SCHED: sched,
+        })));
+        if let Some(dump) = &self.dump {
+            let triggers = dump.triggers.iter().map(|trigger| {
+                json!({
+                    arg::FRAME: trigger.frame,
+                    arg::REASON: trigger.reason.word(),
+                    arg::MS: trigger.time.map(Nanos::as_millis),
+                })
+            });
+            data.insert(key::TRIGGERS.to_owned(), triggers.collect());
+            data.insert(key::FRAME_TIMES.to_owned(), dump.frame_times.clone());
+        }
+        data
+    }
+
+    fn no_device(&self) -> Map<String, Value> {
+        let info = DeviceInfo {
+            backend: NO_BACKEND.to_owned(),
+            placement: "no GPU device was profiled".to_owned(),
+            ..DeviceInfo::default()
+        };
+        self.device(&info, &Totals::default())
+    }
+
+    fn device(&self, info: &DeviceInfo, totals: &Totals) -> Map<String, Value> {
+        let how = &info.placement;
+        let (placement, uncertainty) = match (totals.uncertainty, totals.uncalibrated) {
+            (Some(worst), 0) => (
+                format!("{CALIBRATED} {how}"),
+                Some(worst + self.clock_error),
+            ),
+            _ if info.clock == ClockMethod::None => (format!("{UNCALIBRATED} {how}"), None),
+            (_, 0) => (format!("{UNCALIBRATED} no pass was timed"), None),
+            (_, frames) => (
+                format!("{UNCALIBRATED} {frames} frames could not be placed"),
+                None,
+            ),
+        };
+        let method = match info.clock {
+            ClockMethod::Driver => "driver",
+            ClockMethod::Bracket => "bracket",
+            ClockMethod::None => "none",
+        };
+        let text = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        let readback = if info.deferred_readback {
+            "deferred"
+        } else {
+            "immediate"
+        };
+        object(json!({
+            key::BACKEND: info.backend,
+            key::ADAPTER: text(&info.adapter),
+            key::DRIVER: text(&info.driver),
+            key::GPU_TIMESTAMPS: info.timestamps,
+            key::TIMESTAMP_PERIOD_NS: info.timestamps.then_some(info.period_ns),
+            key::TIMESTAMP_RESOLUTION_NS: info.resolution_ns,
+            key::READBACK: info.timestamps.then_some(readback),
+            key::GPU_FRAMES_MISSING: totals.missing,
+            key::GPU_FRAMES_DROPPED: totals.dropped,
+            key::GPU_SAMPLES_INVALID: totals.invalid,
+            key::GPU_PLACEMENT: placement,
+            key::CLOCK: {
+                clock::METHOD: method,
+                clock::UNCERTAINTY_US: uncertainty.map(Nanos::as_micros),
+                clock::DRIFT_PPM: info.drift_ppm,
+            },
+        }))
+    }
+
+    pub(super) fn closing_line(&self, path: &Path, gpu: &GpuEvents) -> String {
+        let mut line = format!("wrote {} frames to {}", self.frames, path.display());
+        let timed = self
+            .triggers()
+            .iter()
+            .filter_map(|it| Some((it.time?, it.frame)));
+        if let Some((time, frame)) = timed.max() {
+            let _ = write!(line, "; frame {frame} took {:.1} ms", time.as_millis());
+        }
+        if self.losses.events > 0 {
+            let _ = write!(line, "; {} events were dropped", self.losses.events);
+        }
+        let gpu_frames = gpu.frames_lost() + self.losses.gpu_frames;
+        if gpu_frames > 0 {
+            let _ = write!(line, "; {gpu_frames} frames lack GPU times");
+        }
+        match gate::frames_started() {
+            0 if self.first_frame == 0 => {
+                line += "; the program never called profiler_core::frame()"
+            }
+            0 => {
+                line += "; the program never called profiler_core::frame() (skip=0 records spans without frames)"
+            }
+            ran if ran <= self.first_frame => {
+                let _ = write!(
+                    line,
+                    "; it ended after {ran} frames, all of them skipped (lower skip=)"
+                );
+            }
+            _ => {}
+        }
+        line
+    }
+}
+
+fn object(value: Value) -> Map<String, Value> {
+    match value {
+        Value::Object(entries) => entries,
+        _ => Map::new(),
+    }
+}

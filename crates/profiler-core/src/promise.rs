@@ -1,0 +1,65 @@
+//! A result that one thread produces and any number of others look at.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use crate::Error;
+use crate::report::warn;
+
+/// The reading end.
+#[derive(Debug)]
+pub(crate) struct Outcome<T = PathBuf>(Arc<OnceLock<Result<T, Error>>>);
+
+impl<T> Clone for Outcome<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Clone> Outcome<T> {
+    pub(crate) fn get(&self) -> Option<Result<T, Error>> {
+        self.0.get().cloned()
+    }
+
+    pub(crate) fn wait(&self) -> Result<T, Error> {
+        self.0.wait().clone()
+    }
+
+    pub(crate) fn is_known(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// The writing end. Dropped unkept, it gives an error, so that nobody waits for ever.
+#[derive(Debug)]
+pub(crate) struct Promise<T = PathBuf>(Outcome<T>);
+
+impl<T> Promise<T> {
+    pub(crate) fn new() -> Self {
+        Self(Outcome(Arc::default()))
+    }
+
+    pub(crate) fn outcome(&self) -> Outcome<T> {
+        self.0.clone()
+    }
+
+    pub(crate) fn keep(&self, result: Result<T, Error>) {
+        self.0.0.get_or_init(|| result);
+    }
+
+    /// Gives the error, and prints it too, since nobody may be looking.
+    pub(crate) fn refuse(self, error: Error) {
+        warn(&error);
+        self.keep(Err(error));
+    }
+}
+
+impl<T> Drop for Promise<T> {
+    fn drop(&mut self) {
+        self.keep(Err(Error::Unavailable("the profiler is not running")));
+    }
+}

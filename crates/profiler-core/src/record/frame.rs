@@ -1,0 +1,143 @@
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+
+use trace_format::names::arg;
+
+use super::entry::Entry;
+use super::{ENABLED, Payload, Span, gate, is_recording, thread};
+use crate::clock;
+use crate::os::ThreadTimes;
+
+/// Starts a frame, which lasts until the returned guard is dropped or the next frame starts.
+///
+/// A span on any thread belongs to the latest frame that started before it did, unless its thread
+/// has [entered](FrameId::enter) another.
+///
+/// ```
+/// for _ in 0..3 {
+///     let _frame = profiler_core::frame();
+///     // Update and draw.
+/// }
+/// ```
+#[inline]
+pub fn frame() -> Frame {
+    let mut frame = Frame {
+        id: FrameId(if ENABLED { gate::start_frame() } else { 0 }),
+        span: Span::INERT,
+        times_at_start: None,
+    };
+    if gate::is_armed() {
+        frame.begin();
+    }
+    frame
+}
+
+/// One frame, from [`frame()`].
+#[derive(Debug)]
+#[must_use = "a frame ends as soon as it is dropped"]
+pub struct Frame {
+    id: FrameId,
+    span: Span,
+    times_at_start: Option<ThreadTimes>,
+}
+
+impl Frame {
+    /// The frame's ID, to hand to threads that work on it later.
+    pub fn id(&self) -> FrameId {
+        self.id
+    }
+
+    fn begin(&mut self) {
+        let entry = Entry::Frame(self.id.0);
+        let began = is_recording().then(|| thread::open(entry, None)).flatten();
+        thread::log_frame_start(self.id.0, began.unwrap_or_else(clock::ticks));
+        self.span = Span::began_at(began.and_then(NonZeroU64::new));
+        if began.is_some() && gate::times_off_cpu() {
+            self.times_at_start = ThreadTimes::now();
+        }
+    }
+
+    #[cold]
+    fn end_with_time_off_cpu(&mut self) -> Option<()> {
+        let spent = ThreadTimes::now()?.since(self.times_at_start.as_ref()?);
+        let mut args = Payload::new();
+        args.arg(arg::OFF_CPU_MS, &spent.off_cpu().as_millis());
+        if let Some(preempted) = spent.preempted {
+            args.arg(arg::PREEMPTED_MS, &preempted.as_millis());
+        }
+        self.span.end_with(&args);
+        Some(())
+    }
+}
+
+impl Drop for Frame {
+    #[inline]
+    fn drop(&mut self) {
+        if ENABLED && self.times_at_start.is_some() {
+            self.end_with_time_off_cpu();
+        }
+    }
+}
+
+/// Names a frame. IDs count the program's frames from 0, recorded or not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FrameId(pub(crate) u64);
+
+impl FrameId {
+    /// The number that traces show. It is always 0 when the profiler is compiled out.
+    pub fn get(self) -> u64 {
+        self.0
+    }
+
+    /// Gives this thread's spans and GPU passes to this frame until the guard is dropped. A render
+    /// thread that draws frame N while the main thread is in N+1 needs this.
+    ///
+    /// ```
+    /// let frame = profiler_core::frame();
+    /// let id = frame.id();
+    /// let render = std::thread::spawn(move || {
+    ///     let _entered = id.enter();
+    ///     profiler_core::span!("draw");
+    /// });
+    /// # render.join().unwrap();
+    /// ```
+    #[inline]
+    pub fn enter(self) -> EnteredFrame {
+        EnteredFrame {
+            before: ENABLED.then(|| thread::bind(Some(self.0))).flatten(),
+            not_send: PhantomData,
+        }
+    }
+}
+
+/// Binds a thread to a frame, from [`FrameId::enter`]. Dropping it restores the binding before.
+#[derive(Debug)]
+#[must_use = "the thread leaves the frame as soon as this is dropped"]
+pub struct EnteredFrame {
+    before: Option<u64>,
+    not_send: PhantomData<*const ()>,
+}
+
+impl Drop for EnteredFrame {
+    #[inline]
+    fn drop(&mut self) {
+        if ENABLED {
+            thread::bind(self.before);
+        }
+    }
+}
+
+/// The frame that this thread is working on.
+#[inline]
+pub fn current_frame() -> Option<u64> {
+    thread::bound_frame().or_else(|| gate::frames_started().checked_sub(1))
+}
+
+/// The frame that this thread is working on, if its GPU passes are to be timed.
+#[inline]
+pub fn recorded_frame() -> Option<u64> {
+    if !is_recording() {
+        return None;
+    }
+    current_frame().filter(|&frame| gate::wants(frame))
+}

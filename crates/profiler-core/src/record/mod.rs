@@ -1,0 +1,20 @@
+//! What game threads run: a clock read and a store into the thread's own chunk.
+
+pub(crate) mod chunk;
+pub(crate) mod entry;
+mod frame;
+pub(crate) mod gate;
+pub(crate) mod payload;
+pub(crate) mod pool;
+mod span;
+pub(crate) mod thread;
+
+pub use entry::{Kind, Site};
+pub use frame::{EnteredFrame, Frame, FrameId, current_frame, frame, recorded_frame};
+pub use gate::{ENABLED, is_recording};
+pub(crate) use payload::Scalar;
+pub use payload::{ArgValue, Payload};
+pub use span::{Span, point, submit_span};
+
+/// `chunk` takes its atomics from here, so that the loom model can give it loom's.
+use std::sync::atomic;

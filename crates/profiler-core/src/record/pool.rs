@@ -1,0 +1,127 @@
+//! The bounded pool of chunks. The collector keeps it stocked, so that game threads neither
+//! allocate nor take page faults.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use super::chunk::{Chunk, Record};
+use crate::budget::{self, Charge};
+use crate::lock;
+
+const SMALL_BYTES: usize = 4 << 10;
+const LARGE_BYTES: usize = 64 << 10;
+/// Small chunks kept for new threads.
+const SMALL_STOCK: usize = 16;
+/// The pool keeps no spare chunks once this share of the budget is in use.
+const STOCK_PERCENT: usize = 50;
+
+static SMALL: Mutex<Vec<Pooled>> = Mutex::new(Vec::new());
+static LARGE: Mutex<Vec<Pooled>> = Mutex::new(Vec::new());
+static LARGE_TAKEN: AtomicUsize = AtomicUsize::new(0);
+
+pub(crate) type Pooled = Arc<ChargedChunk>;
+
+pub(crate) struct ChargedChunk {
+    chunk: Chunk,
+    _charge: Charge,
+}
+
+impl AsRef<Chunk> for ChargedChunk {
+    fn as_ref(&self) -> &Chunk {
+        &self.chunk
+    }
+}
+
+/// A thread's first chunk is small, since most threads record little.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Size {
+    Small,
+    Large,
+}
+
+impl Size {
+    fn bytes(self) -> usize {
+        match self {
+            Self::Small => SMALL_BYTES,
+            Self::Large => (budget::share(1)).clamp(2 * SMALL_BYTES, LARGE_BYTES),
+        }
+    }
+
+    fn spares(self) -> &'static Mutex<Vec<Pooled>> {
+        match self {
+            Self::Small => &SMALL,
+            Self::Large => &LARGE,
+        }
+    }
+
+    fn allocate(self) -> Pooled {
+        Arc::new(ChargedChunk {
+            chunk: Chunk::new(self.bytes() / size_of::<Record>()),
+            _charge: Charge::new(self.bytes()),
+        })
+    }
+}
+
+/// An empty chunk, unless that would take the budget past `percent`. Never waits.
+pub(crate) fn take(size: Size, percent: usize) -> Option<Pooled> {
+    if !budget::has_room(size.bytes(), percent) {
+        return None;
+    }
+    if size == Size::Large {
+        LARGE_TAKEN.fetch_add(1, Relaxed);
+    }
+    // The lock is only ever held for a push or a pop, so a few tries nearly always get it.
+    let spares = (0..64).find_map(|_| size.spares().try_lock().ok());
+    let spare = spares.and_then(|mut spares| spares.pop());
+    Some(spare.unwrap_or_else(|| size.allocate()))
+}
+
+/// The collector's side: takes chunks back, and keeps as many as recent demand calls for.
+#[derive(Default)]
+pub(crate) struct Stock {
+    large_wanted: usize,
+}
+
+impl Stock {
+    pub(crate) fn put_back(&self, chunk: Pooled) {
+        let (size, wanted) = if chunk.chunk.capacity() * size_of::<Record>() == SMALL_BYTES {
+            (Size::Small, SMALL_STOCK)
+        } else {
+            (Size::Large, self.large_wanted)
+        };
+        let mut spares = lock(size.spares());
+        if spares.len() < 2 * wanted && budget::has_room(0, STOCK_PERCENT) {
+            spares.push(chunk);
+        }
+    }
+
+    /// Tops the pool up, or empties it when nothing is to be recorded or memory is short. Returns
+    /// the large chunks taken since the last call.
+    pub(crate) fn refresh(&mut self, in_demand: bool) -> usize {
+        let taken = LARGE_TAKEN.swap(0, Relaxed);
+        let chunks_in = |percent| budget::share(percent).min(percent << 20) / Size::Large.bytes();
+        let fading = self.large_wanted - self.large_wanted / 64;
+        self.large_wanted = fading.max(2 * taken).clamp(chunks_in(8), chunks_in(16));
+
+        let small_wanted = SMALL_STOCK.min(budget::share(2) / SMALL_BYTES);
+        for (size, wanted) in [
+            (Size::Small, small_wanted),
+            (Size::Large, self.large_wanted),
+        ] {
+            if !in_demand || !budget::has_room(0, STOCK_PERCENT) {
+                let unwanted = std::mem::take(&mut *lock(size.spares()));
+                drop(unwanted);
+                continue;
+            }
+            // A few at a time: the threads' records are waiting.
+            let missing = wanted.saturating_sub(lock(size.spares()).len());
+            for _ in 0..missing.min(32) {
+                if budget::has_room(size.bytes(), STOCK_PERCENT - 10) {
+                    self.put_back(size.allocate());
+                }
+            }
+        }
+        taken
+    }
+}

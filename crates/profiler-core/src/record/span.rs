@@ -1,0 +1,92 @@
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use trace_format::names::{arg, event};
+
+use super::entry::{Entry, Site};
+use super::{ENABLED, Payload, is_recording, thread};
+
+/// An open span, from [`open_span!`](crate::open_span). It ends when it is dropped, and stays on
+/// its thread. One that outlives the span around it is shown on a lane of its own.
+#[derive(Debug)]
+#[must_use = "a span ends as soon as it is dropped"]
+pub struct Span {
+    began: Option<NonZeroU64>,
+    not_send: PhantomData<*const ()>,
+}
+
+impl Span {
+    #[doc(hidden)]
+    pub const INERT: Self = Self::began_at(None);
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn begin(site: &'static Site) -> Self {
+        if is_recording() {
+            Self::began_at(open(site))
+        } else {
+            Self::INERT
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn begin_with(site: &'static Site, payload: &Payload) -> Self {
+        Self::began_at(thread::open(Entry::Begin(site), Some(payload)).and_then(NonZeroU64::new))
+    }
+
+    pub(super) const fn began_at(began: Option<NonZeroU64>) -> Self {
+        Self {
+            began,
+            not_send: PhantomData,
+        }
+    }
+
+    /// Ends the span now, adding arguments to it.
+    pub(super) fn end_with(&mut self, payload: &Payload) {
+        if let Some(began) = self.began.take() {
+            thread::close(began.get(), Some(payload));
+        }
+    }
+}
+
+impl Drop for Span {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(began) = self.began
+            && ENABLED
+        {
+            close(began);
+        }
+    }
+}
+
+// These two stay out of line: a call site is then a load, a branch and two calls, and the calls
+// hide behind the latency of the clock reads.
+#[inline(never)]
+fn open(site: &'static Site) -> Option<NonZeroU64> {
+    NonZeroU64::new(thread::open(Entry::Begin(site), None)?)
+}
+
+#[inline(never)]
+fn close(began: NonZeroU64) {
+    thread::close(began.get(), None);
+}
+
+/// Records a marker or a counter's sample.
+pub fn point(site: &'static Site, payload: &Payload) {
+    thread::open(Entry::Point(site), Some(payload));
+}
+
+/// Opens a `submit` span. The number, given while recording, ties the submit's passes to it.
+pub fn submit_span() -> (Span, Option<u64>) {
+    static SUBMITS: AtomicU64 = AtomicU64::new(1);
+    if !is_recording() {
+        return (Span::INERT, None);
+    }
+    let id = SUBMITS.fetch_add(1, Relaxed);
+    let site = crate::__site!(Submit, event::SUBMIT);
+    let span = Span::begin_with(site, Payload::new().arg(arg::SUBMIT, &id));
+    (span, Some(id))
+}

@@ -1,0 +1,209 @@
+//! Each thread's current chunks, and how it gets the next one.
+#![allow(unsafe_code)]
+
+use std::cell::{Cell, RefCell};
+use std::ptr::null;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{LazyLock, Mutex};
+
+use super::chunk::Chunk;
+use super::entry::Entry;
+use super::payload::Payload;
+use super::pool::{self, Pooled, Size};
+use crate::{budget, clock, lock, os};
+
+/// Records at the end of a chunk that only ends may use, so that the spans that are open when
+/// memory runs out can still be closed.
+const END_ROOM: usize = 64;
+
+static DROPPED: AtomicU64 = AtomicU64::new(0);
+/// A channel for each [`Stream`]. A thread's start and end go with its events.
+static HANDOFFS: LazyLock<[Channel; 2]> = LazyLock::new(|| {
+    [mpsc::channel(), mpsc::channel()].map(|(sender, receiver)| (sender, Mutex::new(receiver)))
+});
+
+type Channel = (Sender<Handoff>, Mutex<Receiver<Handoff>>);
+
+/// A thread writes two streams of chunks.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Events,
+    /// The start of each frame, which the collector reads first and which is dropped last, because
+    /// it decides the frame of every other thread's spans.
+    FrameStarts,
+}
+
+/// News of the thread with this serial number.
+pub(crate) struct Handoff(pub(crate) u64, pub(crate) News);
+
+pub(crate) enum News {
+    Started { name: Option<String>, os_id: u32 },
+    MovedTo(Pooled),
+    Ended { ticks: u64 },
+}
+
+thread_local! {
+    // These two have no destructor, so reaching them costs one load and works during teardown.
+    static CURRENT: [Cell<*const Chunk>; 2] = const { [Cell::new(null()), Cell::new(null())] };
+    static BOUND_FRAME: Cell<Option<u64>> = const { Cell::new(None) };
+    static OWNER: RefCell<Option<Owner>> = const { RefCell::new(None) };
+}
+
+/// Keeps the chunks in `CURRENT` alive, and reports the thread's end.
+struct Owner {
+    serial: u64,
+    chunks: [Option<Pooled>; 2],
+}
+
+impl Owner {
+    fn new() -> Self {
+        static THREADS: AtomicU64 = AtomicU64::new(0);
+        let owner = Self {
+            serial: THREADS.fetch_add(1, Relaxed),
+            chunks: [None, None],
+        };
+        owner.send(
+            Stream::Events,
+            News::Started {
+                name: std::thread::current().name().map(str::to_owned),
+                os_id: os::thread_id(),
+            },
+        );
+        owner
+    }
+
+    fn send(&self, stream: Stream, news: News) {
+        // The receiver is a static too, so this cannot fail.
+        let _ = HANDOFFS[stream as usize].0.send(Handoff(self.serial, news));
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        CURRENT.with(|current| current.iter().for_each(|chunk| chunk.set(null())));
+        self.send(
+            Stream::Events,
+            News::Ended {
+                ticks: clock::ticks(),
+            },
+        );
+    }
+}
+
+/// Runs `write` on this thread's chunk if that, or a new one, has room for `records`.
+#[inline(always)]
+fn with_room<T>(stream: Stream, records: usize, write: impl FnOnce(&Chunk) -> T) -> Option<T> {
+    let current = CURRENT.with(|current| current[stream as usize].get());
+    // SAFETY: `OWNER` keeps a chunk alive for as long as `CURRENT` points to it, and only this
+    // thread changes either, which `write` does not.
+    match unsafe { current.as_ref() } {
+        Some(chunk) if chunk.has_room(records) => Some(write(chunk)),
+        // SAFETY: `move_on` returns what it has just put in `CURRENT`.
+        _ => Some(write(unsafe { &*move_on(stream)? })),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn move_on(stream: Stream) -> Option<*const Chunk> {
+    let move_on = |owner: &RefCell<Option<Owner>>| {
+        // Already borrowed if the global allocator itself opens spans.
+        let mut owner = owner.try_borrow_mut().ok()?;
+        let has_filled_one =
+            (owner.as_ref()).is_some_and(|it| it.chunks[stream as usize].is_some());
+        let size = if has_filled_one {
+            Size::Large
+        } else {
+            Size::Small
+        };
+        let pooled = match stream {
+            Stream::Events => pool::take(size, budget::GAME_PERCENT)?,
+            Stream::FrameStarts => pool::take(Size::Small, 100)?,
+        };
+        let chunk: &Chunk = (*pooled).as_ref();
+        // The last change of binding may not have fitted in the old chunk.
+        chunk.append([Entry::Bind(BOUND_FRAME.get()).at(0)]);
+
+        let owner = owner.get_or_insert_with(Owner::new);
+        CURRENT.with(|current| current[stream as usize].set(chunk));
+        let chunk = std::ptr::from_ref(chunk);
+        owner.chunks[stream as usize] = Some(pooled.clone());
+        owner.send(stream, News::MovedTo(pooled));
+        Some(chunk)
+    };
+    OWNER.try_with(move_on).ok().flatten()
+}
+
+/// Records the start of something, and returns its clock reading, or counts it as dropped.
+#[inline(always)]
+pub(crate) fn open(entry: Entry, payload: Option<&Payload>) -> Option<u64> {
+    let records = 1 + END_ROOM + payload.map_or(0, Payload::record_count);
+    let ticks = with_room(Stream::Events, records, |chunk| {
+        let ticks = clock::ticks();
+        append(chunk, entry, ticks, payload);
+        ticks
+    });
+    if ticks.is_none() {
+        DROPPED.fetch_add(1, Relaxed);
+    }
+    ticks
+}
+
+/// Records the end of a span. If even that finds no room, the span shows as unfinished.
+#[inline(always)]
+pub(crate) fn close(began: u64, payload: Option<&Payload>) {
+    let ticks = clock::ticks();
+    let entry = if std::thread::panicking() {
+        Entry::Unwound(began)
+    } else {
+        Entry::End(began)
+    };
+    let records = 1 + payload.map_or(0, Payload::record_count);
+    with_room(Stream::Events, records, |chunk| {
+        append(chunk, entry, ticks, payload);
+    });
+}
+
+#[inline(always)]
+fn append(chunk: &Chunk, entry: Entry, ticks: u64, payload: Option<&Payload>) {
+    match payload {
+        None => chunk.append([entry.at(ticks)]),
+        Some(payload) => chunk.append(payload.records().chain([entry.at(ticks)])),
+    }
+}
+
+pub(crate) fn log_frame_start(id: u64, ticks: u64) {
+    with_room(Stream::FrameStarts, 1, |chunk| {
+        chunk.append([Entry::Frame(id).at(ticks)]);
+    });
+}
+
+pub(crate) fn bound_frame() -> Option<u64> {
+    BOUND_FRAME.get()
+}
+
+/// Binds this thread to a frame, and returns the binding before.
+pub(crate) fn bind(frame: Option<u64>) -> Option<u64> {
+    let before = BOUND_FRAME.replace(frame);
+    if super::is_recording() {
+        with_room(Stream::Events, 1, |chunk| {
+            chunk.append([Entry::Bind(frame).at(0)])
+        });
+    } else {
+        // A chunk left from an earlier capture holds the old binding; a new one starts with this.
+        CURRENT.with(|current| current[Stream::Events as usize].set(null()));
+    }
+    before
+}
+
+/// For the collector: the news since the last call, in each thread's order.
+pub(crate) fn take_handoffs(stream: Stream) -> Vec<Handoff> {
+    lock(&HANDOFFS[stream as usize].1).try_iter().collect()
+}
+
+/// For the collector: the events dropped since the last call.
+pub(crate) fn take_dropped() -> u64 {
+    DROPPED.swap(0, Relaxed)
+}

@@ -1,0 +1,195 @@
+//! Turning the profiler on and off.
+
+mod capture;
+mod lifetime;
+pub(crate) mod mailbox;
+
+use std::env::{self, VarError};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use trace_format::names::TRACE_VARIABLE;
+use trace_format::spec::{Frames, Spec};
+
+pub use capture::{Capture, SuspendedHitches, dump, suspend_hitches};
+pub(crate) use lifetime::finish_before_drivers_unload;
+
+use self::mailbox::Command;
+use crate::Error;
+use crate::output::PathPattern;
+use crate::promise::{Outcome, Promise};
+use crate::record::{ENABLED, gate};
+use crate::report::warn;
+
+/// Keeps the profiler running. Make one at the top of `main`, before the GPU device; dropping it
+/// finishes the traces.
+///
+/// A program that leaves through [`std::process::exit`] gets whole traces too, except on Windows,
+/// which runs no exit handlers: call [`finish`](Self::finish) first there.
+#[derive(Debug)]
+#[must_use = "dropping the session ends the trace; bind it with `let _session = ...`"]
+pub struct Session {
+    /// Unset while the profiler is off.
+    running: OnceLock<Outcome<Option<PathBuf>>>,
+}
+
+impl Session {
+    /// Does what the variable `AMORIS_TRACE` says. Without it the profiler is off, and asks nothing
+    /// of the GPU. A bad value gives one line on stderr, and the program runs untraced.
+    pub fn from_env() -> Self {
+        let started = match env::var(TRACE_VARIABLE) {
+            _ if !ENABLED => return Self::off(),
+            Err(VarError::NotPresent) => return Self::off(),
+            Err(VarError::NotUnicode(_)) => Err(Error::Spec("it is not valid Unicode".to_owned())),
+            Ok(text) => Self::start(&text),
+        };
+        started.unwrap_or_else(|error| {
+            warn(format_args!("{TRACE_VARIABLE}: {error}; running untraced"));
+            Self::off()
+        })
+    }
+
+    /// Like [`from_env`](Self::from_env), but stays ready for [`capture`](Self::capture) when the
+    /// variable is unset: a device made afterwards gets the timestamp features.
+    pub fn armed() -> Self {
+        let session = Self::from_env();
+        if ENABLED && let Err(error) = session.run(&Spec::default(), || {}) {
+            warn(error);
+        }
+        session
+    }
+
+    /// Does what `spec` says, which is written as `AMORIS_TRACE` is. The variable is not read.
+    ///
+    /// # Errors
+    /// If `spec` is bad, its `out` cannot be written, or another session is running.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// let session = profiler_core::Session::start("frames=2,skip=0,out=run.json")?;
+    /// for _ in 0..2 {
+    ///     let _frame = profiler_core::frame();
+    /// }
+    /// if let Some(path) = session.finish()? {
+    ///     println!("wrote {}", path.display());
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn start(spec: &str) -> Result<Self, Error> {
+        let session = Self::off();
+        let spec = if ENABLED { parse(spec)? } else { None };
+        if let Some(spec) = spec {
+            if spec.window().is_some() || spec.hitch.is_some() {
+                PathPattern::new(&spec.out).check()?;
+            }
+            session.run(&spec, || {
+                drop(spec.window().map(|frames| record(&spec, frames)))
+            })?;
+        }
+        Ok(session)
+    }
+
+    /// Records a window of frames, and returns at once. `spec` takes `frames`, `skip` and `out`,
+    /// with their usual defaults. Captures may follow or overlap one another.
+    ///
+    /// A session that is off starts here, but a device made while it was off cannot be timed; see
+    /// [`armed`](Self::armed).
+    ///
+    /// # Errors
+    /// If `spec` is bad. An `out` that cannot be written is reported on stderr and by the handle.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::env::set_current_dir(&folder)?;
+    /// let session = profiler_core::Session::armed();
+    /// # let f11_pressed = cfg!(not(feature = "disabled"));
+    /// if f11_pressed {
+    ///     session.capture("frames=120,skip=0,out=capture-{n}.json")?;
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn capture(&self, spec: &str) -> Result<Capture, Error> {
+        if !ENABLED {
+            return Err(Error::Unavailable("the profiler is compiled out"));
+        }
+        let only_a_window = |spec: &Spec| {
+            let (frames, skip, out) = (spec.frames, spec.skip, spec.out.clone());
+            *spec
+                == Spec {
+                    frames,
+                    skip,
+                    out,
+                    ..Spec::default()
+                }
+        };
+        let spec = parse(spec)?.filter(only_a_window);
+        let window = spec.and_then(|spec| Some((spec.window()?, spec)));
+        let (frames, spec) = window.ok_or_else(|| {
+            Error::Spec(
+                "a capture takes only frames, skip and out; the rest is the session's".into(),
+            )
+        })?;
+        self.run(&Spec::default(), || {})?;
+        Ok(record(&spec, frames))
+    }
+
+    /// Ends every capture, waits for the files, and returns the last one written, if any.
+    ///
+    /// # Errors
+    /// The first error of any trace that this session was to write.
+    pub fn finish(mut self) -> Result<Option<PathBuf>, Error> {
+        self.end()
+    }
+
+    fn off() -> Self {
+        Self {
+            running: OnceLock::new(),
+        }
+    }
+
+    fn run(&self, spec: &Spec, first: impl FnOnce()) -> Result<(), Error> {
+        if self.running.get().is_none() {
+            let outcome = lifetime::start(spec, first)?;
+            self.running.get_or_init(|| outcome);
+        }
+        Ok(())
+    }
+
+    fn end(&mut self) -> Result<Option<PathBuf>, Error> {
+        match self.running.take() {
+            Some(outcome) if ENABLED => lifetime::finish(&outcome),
+            _ => Ok(None),
+        }
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // Errors were printed as they happened.
+        let _ = self.end();
+    }
+}
+
+fn parse(spec: &str) -> Result<Option<Spec>, Error> {
+    Spec::parse(spec).map_err(|error| Error::Spec(error.to_string()))
+}
+
+fn record(spec: &Spec, frames: Frames) -> Capture {
+    let count = match frames {
+        Frames::Count(count) => count,
+        Frames::All => u64::MAX,
+    };
+    let (out, promise) = (PathPattern::new(&spec.out), Promise::new());
+    let capture = Capture(promise.outcome());
+    mailbox::post_with(|| Command::Record {
+        frames: gate::want_next(spec.skip, count),
+        out,
+        promise,
+    });
+    capture
+}
+
+fn latest_frame() -> u64 {
+    gate::frames_started().saturating_sub(1)
+}

@@ -1,0 +1,6 @@
+//! Real sessions, judged by the files that they write.
+#![cfg(not(feature = "disabled"))]
+
+mod captures;
+mod spans;
+mod support;
