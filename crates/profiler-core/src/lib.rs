@@ -40,11 +40,15 @@ mod record;
 mod report;
 mod session;
 mod settings;
+#[cfg(feature = "tracing")]
+mod tracing_layer;
 
 pub use error::Error;
 pub use record::{ArgValue, EnteredFrame, Frame, FrameId, Span, frame};
 pub use session::{Capture, Session, SuspendedHitches, dump, suspend_hitches};
 pub use settings::{SettingValue, setting};
+#[cfg(feature = "tracing")]
+pub use tracing_layer::TracingLayer;
 
 /// What the macros expand to. Outside the compatibility promise.
 #[doc(hidden)]

@@ -44,7 +44,7 @@ impl Span {
     }
 
     /// Ends the span now, adding arguments to it.
-    pub(super) fn end_with(&mut self, payload: &Payload) {
+    pub(crate) fn end_with(&mut self, payload: &Payload) {
         if let Some(began) = self.began.take() {
             thread::close(began.get(), Some(payload));
         }

@@ -4,3 +4,5 @@
 mod captures;
 mod spans;
 mod support;
+#[cfg(feature = "tracing")]
+mod tracing_layer;

@@ -1,0 +1,100 @@
+//! The guards that a thread holds for the `tracing` spans that it is inside.
+
+use std::cell::RefCell;
+
+use tracing_core::span::Id;
+
+use super::fields::Fields;
+use crate::record::{Frame, Payload, Span};
+
+/// One entry of a `tracing` span.
+pub(super) struct Open {
+    id: Id,
+    span: Span,
+    /// Fields that were recorded after the entry.
+    late_arguments: Option<Box<Fields>>,
+    /// Ends just after the span.
+    _frame: Option<Box<Frame>>,
+    _binding: Option<super::bevy::Binding>,
+}
+
+impl Open {
+    pub(super) fn span(id: &Id, span: Span) -> Self {
+        Self::bound(id, None, span)
+    }
+
+    pub(super) fn bound(id: &Id, binding: Option<super::bevy::Binding>, span: Span) -> Self {
+        Self {
+            id: id.clone(),
+            span,
+            late_arguments: None,
+            _frame: None,
+            _binding: binding,
+        }
+    }
+
+    pub(super) fn frame(id: &Id, frame: Frame) -> Self {
+        Self {
+            _frame: Some(Box::new(frame)),
+            ..Self::span(id, Span::INERT)
+        }
+    }
+}
+
+thread_local! {
+    static STACK: RefCell<Vec<Open>> = const { RefCell::new(Vec::new()) };
+    /// The frame that an event started, which lasts until the next such event.
+    static MARKED_FRAME: RefCell<Option<Frame>> = const { RefCell::new(None) };
+}
+
+/// Does nothing while the thread ends, or when an allocator that opens spans leads back here.
+#[inline]
+pub(super) fn with_local<T, R>(
+    local: &'static std::thread::LocalKey<RefCell<T>>,
+    change: impl FnOnce(&mut T) -> R,
+) -> Option<R> {
+    local
+        .try_with(|cell| Some(change(&mut *cell.try_borrow_mut().ok()?)))
+        .ok()
+        .flatten()
+}
+
+#[inline]
+pub(super) fn push(open: Open) {
+    with_local(&STACK, |stack| stack.push(open));
+}
+
+/// Spans can be left in any order, and one may have been entered before the session began.
+#[inline]
+pub(super) fn exit(id: &Id) {
+    with_local(&STACK, |stack| {
+        let mut open = match stack.iter().rposition(|open| open.id == *id)? {
+            last if last + 1 == stack.len() => stack.pop()?,
+            earlier => stack.remove(earlier),
+        };
+        let arguments = open.late_arguments.take()?;
+        let mut payload = Payload::new();
+        arguments.add_to(&mut payload);
+        open.span.end_with(&payload);
+        Some(())
+    });
+}
+
+pub(super) fn add_arguments(id: &Id, arguments: Fields) {
+    if !arguments.is_empty() {
+        with_local(&STACK, |stack| {
+            let open = stack.iter_mut().rfind(|open| open.id == *id)?;
+            open.late_arguments
+                .get_or_insert_default()
+                .update(arguments);
+            Some(())
+        });
+    }
+}
+
+pub(super) fn next_frame() {
+    with_local(&MARKED_FRAME, |frame| {
+        *frame = None;
+        *frame = Some(crate::frame());
+    });
+}
