@@ -50,6 +50,7 @@ test("the trace reaches the real Perfetto, which lands on the frame", async (t) 
   const [from, to] = await visibleWindow(frame);
   assert.ok(from > starts.get(79) && from <= starts.get(80), `the view starts at ${from}`);
   assert.ok(to > starts.get(81) && to < starts.get(82), `the view ends at ${to}`);
+  await frame.getByText("passes").first().waitFor();
   await screenshot(frame.page(), "open");
 });
 

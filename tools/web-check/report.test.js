@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -36,7 +37,7 @@ test("the report of one trace", async (t) => {
 
   await t.test("opens with the verdict, figures, device, settings and warnings", async () => {
     assert.equal(await page.locator("h1").innerText(), "GPU-bound");
-    const text = await section(page, "Summary").innerText();
+    const text = await section(page, "Summary").textContent();
     const median = stats.rows.frame["GPU active"].median.toFixed(2);
     const warnings = stats.warnings.map(({ message }) => message);
     assert.ok(warnings.length >= 2);
@@ -205,6 +206,16 @@ test("100,000 frames make a page under 10 MB that keeps every frame's figures", 
   await frame.getByRole("button", { name: "nearest kept" }).click();
   assert.ok(await frame.locator("canvas").isVisible());
   assertClean();
+});
+
+test("timelines that do not compress still make a page under 10 MB", () => {
+  const events = Array.from({ length: 300 }, (_, n) => {
+    const args = { noise: randomBytes(45_000).toString("base64") };
+    return { ph: "X", name: "frame", pid: 1, tid: 1, ts: n * 1000, dur: 900, args };
+  });
+  writeFileSync(join(folder, "noise.json"), JSON.stringify(events));
+  succeed("report", "noise.json", "-o", "noise.html");
+  assert.ok(statSync(join(folder, "noise.html")).size < 10_000_000);
 });
 
 test("a trace without frames gets its slices, and frames once they are named", async (t) => {

@@ -43,7 +43,7 @@ export function distributionCard(sides, height) {
         if (x < 0 || x > width) continue;
         rule(context, "muted", [x, -6, x, height], [2, 3]);
         const half = context.measureText(label).width / 2 + 3;
-        const centre = Math.min(x, width + 14 - half);
+        const centre = Math.min(x, width + 24 - half);
         if (taken.some(([from, to]) => centre + half > from && centre - half < to)) continue;
         context.fillText(label, centre, -15);
         taken.push([centre - half, centre + half]);
@@ -55,7 +55,7 @@ export function distributionCard(sides, height) {
     container,
     {
       height,
-      padding: [26, 14, 0, 0],
+      padding: [26, 24, 0, 0],
       scales: { x: { time: false }, y: { range: (_plot, _min, max) => [0, 1.05 * (max || 1)] } },
       cursor: { x: false, y: false, drag: { x: false }, points: { show: false } },
       axes: [

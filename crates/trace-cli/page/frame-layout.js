@@ -110,7 +110,7 @@ export function layOut(detail, neighbours, hitch) {
     from,
     to,
     lanes: ordered.map(({ name, slices }) => ({
-      name,
+      name: onGpu({ slices }) && !name.includes("GPU") ? `GPU ${name}` : name,
       side: sideOf(slices[0]),
       rows: slices.reduce((most, { row }) => Math.max(most, row + 1), 1),
     })),

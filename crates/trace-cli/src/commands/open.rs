@@ -13,6 +13,11 @@ use crate::input::{self, ReadArgs};
 use crate::terminal;
 use crate::web::{self, Response, ServeArgs, html};
 
+/// Perfetto starts with each process folded. This unfolds ours: the encoded form of
+/// `[{"id":"dev.perfetto.ExpandTracksByRegex","args":["^[CG]PU"]}]`.
+const EXPAND_LANES: &str = "startupCommands=%5B%7B%22id%22%3A%22dev.perfetto.ExpandTracksByRegex%22%2C\
+                            %22args%22%3A%5B%22%5E%5BCG%5DPU%22%5D%7D%5D";
+
 /// Open a trace in Perfetto, in your browser. Nothing is uploaded
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -43,10 +48,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         .map(|id| frame_extent(&trace, id, &args.trace))
         .transpose()?;
     let (bytes, shift) = loadable(&trace, &args.trace)?;
-    let ui = match frame.zip(trace.extent()) {
-        Some((frame, extent)) => landing_on(&args.ui, frame, extent, shift),
-        None => args.ui,
-    };
+    let mut ui = with_arguments(&args.ui, EXPAND_LANES);
+    if let Some((frame, extent)) = frame.zip(trace.extent()) {
+        ui = with_arguments(&ui, &zoom_to(frame, extent, shift));
+    }
     drop(trace);
 
     let page = html::perfetto_page(&web::title(&args.trace), &ui);
@@ -85,13 +90,8 @@ fn loadable(trace: &Trace, path: &Path) -> Result<(Vec<u8>, Nanos)> {
     Ok((bytes, converted.shift))
 }
 
-/// The UI's address with the arguments that zoom to a frame.
-fn landing_on(
-    ui: &str,
-    frame: Range<Nanos>,
-    (first, last): (Nanos, Nanos),
-    shift: Nanos,
-) -> String {
+/// Perfetto's arguments that zoom to a frame.
+fn zoom_to(frame: Range<Nanos>, (first, last): (Nanos, Nanos), shift: Nanos) -> String {
     let margin = Nanos((frame.end - frame.start).0 / 20);
     // Perfetto ignores a range that reaches outside the trace.
     let ends = [
@@ -99,12 +99,17 @@ fn landing_on(
         (frame.end + margin).min(last),
     ];
     let [from, to] = ends.map(|time| (time + shift).0);
+    format!("visStart={from}&visEnd={to}")
+}
+
+/// Perfetto takes its arguments after the `#`, where an address may have some already.
+fn with_arguments(ui: &str, arguments: &str) -> String {
     let joint = match ui.split_once('#') {
         None => "#!/?",
         Some((_, route)) if route.contains('?') => "&",
         Some(_) => "?",
     };
-    format!("{ui}{joint}visStart={from}&visEnd={to}")
+    format!("{ui}{joint}{arguments}")
 }
 
 fn web_address(text: &str) -> Result<String, &'static str> {

@@ -10,8 +10,11 @@ use crate::web::html::{self, Content, NamedView};
 use crate::web::{self, BudgetArgs};
 use crate::{files, terminal};
 
-/// The JSON of all of a page's timelines. It packs to about an eighth.
-const TIMELINE_BYTES: usize = 16 << 20;
+/// Mail and bug trackers commonly take attachments up to 10 MB.
+const LARGEST_PAGE: usize = 9_500_000;
+/// The JSON of all of a page's timelines. It usually packs to about an eighth; where it does not,
+/// the smaller sizes are tried.
+const TIMELINE_BYTES: [usize; 3] = [24 << 20, 10 << 20, 4 << 20];
 
 /// Write a page that works offline, about one trace or comparing two
 #[derive(clap::Args)]
@@ -42,14 +45,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let (content, inputs) = match &args.b {
+    let (page, inputs) = match &args.b {
         None => (args.report()?, vec![args.trace.clone()]),
         Some(b) => {
             let paths = [input::traces_in(&args.trace)?, input::traces_in(b)?];
             (args.comparison(b, &paths)?, paths.concat())
         }
     };
-    let page = html::page(&content)?;
     files::write_whole(
         &args.out,
         &inputs,
@@ -60,17 +62,24 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
 }
 
 impl Args {
-    fn report(&self) -> Result<Content> {
+    fn report(&self) -> Result<String> {
         let trace = self.read.load_with_details(&self.trace)?;
         let analysis = input::analyse(&trace, &self.select.selection(), &self.trace)?;
         terminal::warn(analysis.warnings());
-        let view = analysis.view(self.budget.fps, Keep::Within(TIMELINE_BYTES));
-        let name = web::title(&self.trace);
-        let trace = Box::new(NamedView { name, view });
-        Ok(Content::Report { trace })
+        let mut page = String::new();
+        for bytes in TIMELINE_BYTES {
+            let view = analysis.view(self.budget.fps, Keep::Within(bytes));
+            let name = web::title(&self.trace);
+            let trace = Box::new(NamedView { name, view });
+            page = html::page(&Content::Report { trace })?;
+            if page.len() <= LARGEST_PAGE {
+                break;
+            }
+        }
+        Ok(page)
     }
 
-    fn comparison(&self, b: &Path, paths: &[Vec<PathBuf>; 2]) -> Result<Content> {
+    fn comparison(&self, b: &Path, paths: &[Vec<PathBuf>; 2]) -> Result<String> {
         let [in_a, in_b] = paths.each_ref().map(Vec::len);
         ensure!(
             !self.paired || in_a == in_b,
@@ -87,7 +96,7 @@ impl Args {
         terminal::warn(&comparison.diff.warnings);
         let sides = [&*self.trace, b];
         let alike = web::title(sides[0]) == web::title(sides[1]);
-        Ok(Content::Comparison {
+        html::page(&Content::Comparison {
             names: sides.map(if alike { input::label } else { web::title }),
             comparison,
             traces: vec![a_view, b_view],
@@ -99,7 +108,7 @@ impl Args {
         let (first, selection) = (&paths[0], self.select.selection());
         let trace = self.read.load_with_details(first)?;
         let analysis = input::analyse_frames(&trace, &selection, first)?;
-        let view = analysis.view(self.budget.fps, Keep::Within(TIMELINE_BYTES / 2));
+        let view = analysis.view(self.budget.fps, Keep::Within(TIMELINE_BYTES[1]));
         let mut runs = vec![analysis.run(input::label(first))];
         runs.extend(self.read.runs(&paths[1..], &selection)?);
         Ok((
