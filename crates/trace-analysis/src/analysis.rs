@@ -1,3 +1,5 @@
+use std::sync::OnceLock;
+
 use trace_format::names::key;
 use trace_format::{Cut, Nanos, Trace};
 
@@ -9,7 +11,7 @@ use crate::{FrameFigures, Selection, SelectionError, Warning, meta, metric, stat
 pub struct Analysis<'t> {
     pub(crate) layout: Layout<'t>,
     pub(crate) selection: Selection,
-    pub(crate) cpu: CpuMetrics,
+    cpu: OnceLock<CpuMetrics>,
     /// For each device.
     pub(crate) gpu: Vec<GpuMetrics>,
     pub(crate) warnings: Vec<Warning>,
@@ -23,7 +25,7 @@ impl<'t> Analysis<'t> {
         let layout = Layout::new(trace, selection, &mut warnings)?;
         let mut series = SeriesBuilder::new(trace.name_count());
         let mut analysis = Self {
-            cpu: CpuMetrics::new(&layout, &mut series),
+            cpu: OnceLock::new(),
             gpu: GpuMetrics::all(&layout, &mut series),
             layout,
             selection: selection.clone(),
@@ -36,6 +38,14 @@ impl<'t> Analysis<'t> {
         ];
         analysis.warnings.extend(found.into_iter().flatten());
         Ok(analysis)
+    }
+
+    /// Measured on first use, which lets `stats` sum the slices on another core meanwhile.
+    pub(crate) fn cpu(&self) -> &CpuMetrics {
+        self.cpu.get_or_init(|| {
+            let mut series = SeriesBuilder::new(self.layout.trace.name_count());
+            CpuMetrics::new(&self.layout, &mut series)
+        })
     }
 
     /// Fails if the trace has no frames, with a suggestion of the slice that might mark them.
@@ -71,7 +81,7 @@ impl<'t> Analysis<'t> {
             frame: frame.id,
             start_ms: (frame.start() - self.layout.frames[0].start()).as_millis(),
             cpu_frame_ms: Some(frame.slice.duration.as_millis()),
-            cpu_work_ms: self.cpu.work[index].map(Nanos::as_millis),
+            cpu_work_ms: self.cpu().work[index].map(Nanos::as_millis),
             interval_ms: frame.interval.map(Nanos::as_millis),
             gpu: self.gpu.iter().map(on_device).collect(),
             captured: frame.slice.is_captured(),

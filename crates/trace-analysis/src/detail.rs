@@ -71,7 +71,7 @@ impl Analysis<'_> {
     fn rows_by_name(&self) -> Rows<'_> {
         let passes = (self.gpu.iter().enumerate())
             .flat_map(|(device, gpu)| gpu.passes.iter().map(move |series| (Some(device), series)));
-        let spans = self.cpu.spans.iter().map(|series| (None, series));
+        let spans = self.cpu().spans.iter().map(|series| (None, series));
         (spans.chain(passes))
             .map(|(device, it)| ((device, it.name), (it, order::median_ms(it.times()))))
             .collect()

@@ -15,7 +15,7 @@ pub(crate) fn cores() -> usize {
 }
 
 /// The result of `work` on each item, in order. `slices` says how many the items hold together.
-pub fn map<T: Send, R: Send>(
+pub(crate) fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T, IntoIter: Send>,
     slices: usize,
     work: impl Fn(T) -> R + Sync,
@@ -40,8 +40,32 @@ pub fn map<T: Send, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// The results of two jobs, each of which goes over this many slices.
+pub fn join<A, B: Send>(
+    slices: usize,
+    first: impl FnOnce() -> A,
+    second: impl Fn() -> B + Sync,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let spawn = || thread::Builder::new().spawn_scoped(scope, &second).ok();
+        let helper = (slices >= WORTH_THREADS).then(spawn).flatten();
+        let first = first();
+        let finish = |helper: thread::ScopedJoinHandle<'_, B>| {
+            helper.join().unwrap_or_else(|panic| resume_unwind(panic))
+        };
+        (first, helper.map_or_else(&second, finish))
+    })
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn both_jobs_run_with_or_without_a_thread() {
+        for slices in [0, usize::MAX] {
+            assert_eq!(super::join(slices, || 1, || "two"), (1, "two"));
+        }
+    }
+
     #[test]
     fn results_keep_the_order_of_their_items() {
         let doubled = super::map(0..100_000, usize::MAX, |item| 2 * item);

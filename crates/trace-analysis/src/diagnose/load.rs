@@ -72,7 +72,7 @@ impl<'t> Load<'t> {
             .map(|it| working.within(it.start(), it.until()));
         Some(Self {
             interval,
-            cpu_work: median_ms(analysis.cpu.work.iter().flatten().copied())?,
+            cpu_work: median_ms(analysis.cpu().work.iter().flatten().copied())?,
             gpu_active: median_ms(gpu.iter().map(|frame| frame.active)),
             gpu_span: median_ms(gpu.iter().map(|frame| frame.span())),
             serial,
@@ -88,7 +88,7 @@ impl<'t> Load<'t> {
 fn waits<'t>(analysis: &Analysis<'t>) -> Vec<Wait<'t>> {
     let (trace, frames) = (analysis.layout.trace, analysis.layout.frames.len());
     let series = analysis
-        .cpu
+        .cpu()
         .spans
         .iter()
         .filter(|it| it.kind == SliceKind::Wait);

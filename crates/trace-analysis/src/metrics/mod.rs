@@ -24,7 +24,7 @@ pub struct Column<'a> {
     /// What a row outside the `frame` group measures.
     pub kind: Option<SliceKind>,
     /// Rising indices into [`Analysis::frames`], and the values there. Never empty.
-    pub values: Cow<'a, [(usize, Nanos)]>,
+    pub values: Vec<(usize, Nanos)>,
 }
 
 impl Column<'_> {
@@ -48,7 +48,7 @@ impl Analysis<'_> {
     pub fn columns(&self, top: Option<usize>) -> impl Iterator<Item = Column<'_>> {
         let passes = (self.gpu.iter().enumerate())
             .flat_map(|(device, gpu)| gpu.passes.iter().map(move |series| (device, series)));
-        let spans = self.cpu.spans.iter().map(|series| (0, series));
+        let spans = self.cpu().spans.iter().map(|series| (0, series));
         (self.frame_columns())
             .chain(self.costliest(Group::Gpu, passes, top))
             .chain(self.costliest(Group::Cpu, spans, top))
@@ -62,7 +62,7 @@ impl Analysis<'_> {
         };
         let cpu = [
             cpu(metric::CPU_FRAME, &|at| Some(frames[at].slice.duration)),
-            cpu(metric::CPU_WORK, &|at| self.cpu.work[at]),
+            cpu(metric::CPU_WORK, &|at| self.cpu().work[at]),
             cpu(metric::FRAME_INTERVAL, &|at| frames[at].interval),
         ];
         let gpu = self.gpu.iter().enumerate().flat_map(|(device, gpu)| {
@@ -81,7 +81,7 @@ impl Analysis<'_> {
                 group: Group::Frame,
                 name,
                 kind: None,
-                values: Cow::Owned(values),
+                values,
             })
     }
 
@@ -103,7 +103,7 @@ impl Analysis<'_> {
             group,
             name: on_device(trace.name(series.name), device),
             kind: Some(series.kind),
-            values: Cow::Borrowed(&series.values),
+            values: series.values().collect(),
         })
     }
 }

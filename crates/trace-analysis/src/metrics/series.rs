@@ -9,18 +9,33 @@ pub(crate) struct Series {
     pub(crate) name: Name,
     /// That of the first slice.
     pub(crate) kind: SliceKind,
-    /// Frame indices, rising, and sums.
-    pub(crate) values: Vec<(usize, Nanos)>,
+    /// By rising frame index.
+    sums: Vec<Sum>,
+}
+
+/// There can be one for each slice, so it has no padding. A trace has fewer than 2^32 events.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Sum {
+    time: Nanos,
+    frame: u32,
 }
 
 impl Series {
     pub(crate) fn times(&self) -> impl ExactSizeIterator<Item = Nanos> {
-        self.values.iter().map(|value| value.1)
+        self.sums.iter().map(|sum| sum.time)
+    }
+
+    /// Frame indices, rising, and sums.
+    pub(crate) fn values(&self) -> impl Iterator<Item = (usize, Nanos)> {
+        self.sums.iter().map(|sum| (sum.frame as usize, sum.time))
     }
 
     pub(crate) fn in_frame(&self, frame: usize) -> Option<Nanos> {
-        let found = self.values.binary_search_by_key(&frame, |value| value.0);
-        Some(self.values[found.ok()?].1)
+        let found = self
+            .sums
+            .binary_search_by_key(&frame, |sum| sum.frame as usize);
+        Some(self.sums[found.ok()?].time)
     }
 }
 
@@ -72,10 +87,16 @@ impl SeriesBuilder {
 
     #[inline]
     pub(crate) fn add(&mut self, frame: usize, name: Name, kind: SliceKind, time: Nanos) {
-        let values = &mut self.entry(name, kind).0.values;
-        match values.last_mut() {
-            Some(last) if last.0 == frame => last.1 += time,
-            _ => values.push((frame, time)),
+        let (sums, frame) = (&mut self.entry(name, kind).0.sums, frame as u32);
+        // A name that an earlier thread had in every frame has a sum at the frame's offset.
+        let offset = frame.wrapping_sub(sums.first().map_or(0, |first| first.frame)) as usize;
+        let guesses = [sums.len().wrapping_sub(1), offset];
+        match guesses
+            .into_iter()
+            .find(|&at| sums.get(at).is_some_and(|sum| sum.frame == frame))
+        {
+            Some(at) => sums[at].time = sums[at].time + time,
+            None => sums.push(Sum { time, frame }),
         }
     }
 
@@ -83,11 +104,11 @@ impl SeriesBuilder {
     pub(crate) fn take(&mut self) -> Vec<Series> {
         let finish = |(mut series, _): (Series, _)| {
             self.slots[series.name.index()] = 0;
-            series.values.sort_by_key(|value| value.0);
-            series.values.dedup_by(|later, kept| {
-                let same = later.0 == kept.0;
+            series.sums.sort_by_key(|sum| sum.frame);
+            series.sums.dedup_by(|later, kept| {
+                let same = later.frame == kept.frame;
                 if same {
-                    kept.1 += later.1;
+                    kept.time = kept.time + later.time;
                 }
                 same
             });
@@ -102,8 +123,8 @@ impl SeriesBuilder {
         let slot = &mut self.slots[name.index()];
         if *slot == 0 {
             // Run-time names often occur once each.
-            let values = Vec::with_capacity(1);
-            self.series.push((Series { name, kind, values }, None));
+            let sums = Vec::with_capacity(1);
+            self.series.push((Series { name, kind, sums }, None));
             *slot = self.series.len() as u32;
         }
         &mut self.series[*slot as usize - 1]

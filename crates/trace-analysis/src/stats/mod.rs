@@ -3,8 +3,8 @@
 mod suggest;
 mod totals;
 
-use trace_format::Nanos;
 use trace_format::names::event;
+use trace_format::{Nanos, parallel};
 
 use crate::{Analysis, Groups, Memory, Pacing, Row, SCHEMA, Spike, Stats, Warning, meta, order};
 pub(crate) use suggest::suggest_frame;
@@ -17,13 +17,8 @@ impl Analysis<'_> {
     /// passes, spans or slices.
     pub fn stats(&self, top: Option<usize>) -> Stats {
         let trace = self.layout.trace;
-        let mut rows = Groups::default();
-        for column in self.columns(top) {
-            if let Some(row) = order::row(column.times()) {
-                let kind = column.kind;
-                rows[column.group].push(column.name, Row { kind, ..row });
-            }
-        }
+        let size = trace.lanes.iter().map(|lane| lane.slices.len()).sum();
+        let (rows, slices) = parallel::join(size, || self.rows(top), || self.slice_totals(top));
         let frames = self.layout.frames.len();
         let mut stats = Stats {
             schema: SCHEMA,
@@ -32,7 +27,7 @@ impl Analysis<'_> {
             calibrated: meta::is_calibrated(&trace.meta),
             clock_uncertainty_us: meta::uncertainty_us(&trace.meta),
             rows,
-            slices: self.slice_totals(top),
+            slices,
             async_slices: self.async_totals(top),
             counters: self.counters(),
             spikes: self.spikes(),
@@ -47,6 +42,17 @@ impl Analysis<'_> {
             stats.warnings.push(warning);
         }
         stats
+    }
+
+    fn rows(&self, top: Option<usize>) -> Groups<Row> {
+        let mut rows = Groups::default();
+        for column in self.columns(top) {
+            if let Some(row) = order::row(column.times()) {
+                let kind = column.kind;
+                rows[column.group].push(column.name, Row { kind, ..row });
+            }
+        }
+        rows
     }
 
     fn spikes(&self) -> Vec<Spike> {

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::event::{Event, FIELD_DEPTH};
+use super::other_data::restore_numbers;
 use super::repairs::Repair;
 use super::shape::Shapes;
 use super::window::{Halt, Window};
@@ -314,6 +315,7 @@ impl<'a> Document<'a> {
             Some(progress) if self.other_data.is_empty() => Token::object(&progress),
             _ => self.other_data,
         };
+        restore_numbers(&mut builder.meta);
         Ok(builder.finish())
     }
 }

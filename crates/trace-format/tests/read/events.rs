@@ -221,3 +221,13 @@ fn flows_bind_to_slices() {
     );
     assert_eq!(codes(&trace), ["unbound_flow"]);
 }
+
+#[test]
+fn our_numbers_in_other_data_may_be_spelled_otherwise() {
+    let written = json!({"format": 2.0, "events_dropped": "5", "devices": [{"clock": {"uncertainty_us": "1.5"}}], "seed": "7"});
+    let trace = read(json!({"traceEvents": [], "otherData": written}).to_string());
+    assert_eq!(
+        json!(trace.meta),
+        json!({"format": 2, "events_dropped": 5, "devices": [{"clock": {"uncertainty_us": 1.5}}], "seed": "7"})
+    );
+}
