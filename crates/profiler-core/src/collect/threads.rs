@@ -186,7 +186,7 @@ const NO_SUCH_THREAD: i32 = 3;
 impl Drop for Threads {
     fn drop(&mut self) {
         self.forget_the_past();
-        self.stock.refresh(false);
+        self.stock.empty();
         *lock(&BETWEEN_SESSIONS) = std::mem::take(&mut self.threads);
     }
 }

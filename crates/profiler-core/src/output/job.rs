@@ -13,11 +13,10 @@ use trace_format::write::Writer;
 
 use super::cpu::CpuEvents;
 use super::gpu::GpuEvents;
-use super::sink::Sink;
+use super::sink::{DiskFile, Sink};
 use super::summary::Summary;
 use super::tracks::Canvas;
 use super::{Common, DumpDetails, Message, Target};
-use crate::Error;
 use crate::collect::batch::Batch;
 use crate::promise::Promise;
 use crate::report::warn;
@@ -64,43 +63,34 @@ impl Job {
                 }
                 // The file is opened late, when the device in its name is most likely known.
                 let first = self.inbox.recv().ok();
-                (Sink::file(out, self.gpu.backend()), first, replaces)
+                (
+                    DiskFile::create(out, self.gpu.backend()).map(Sink::File),
+                    first,
+                    replaces,
+                )
             }
         };
         let mut canvas = match sink {
             Ok(sink) => Canvas::new(Writer::new(sink)),
             Err(error) => return promise.refuse(error),
         };
-        let streamed = self.stream(&mut canvas, first);
-        let paths = canvas.writer.output().paths();
-        let written = streamed.and_then(|()| {
+        let sink = self.stream(&mut canvas, first).and_then(|()| {
             let other_data = self.summary.other_data(&mut self.gpu);
-            canvas.finish(&other_data)?.finish()
+            canvas.finish(&other_data)
         });
-        // A client that has gone needs no word, and dropping the promise tells the collector.
-        let Some((path, part)) = paths else { return };
-        match written {
-            Ok(()) => {
-                if let Some(Ok(milder)) = replaces.map(|milder| milder.wait()) {
-                    let _ = std::fs::remove_file(milder);
-                }
-                warn(self.summary.closing_line(&path, &self.gpu));
-                promise.keep(Ok(path));
+        // For a client, dropping the promise is enough to tell the collector.
+        let Ok(Sink::File(mut file)) = sink else {
+            return;
+        };
+        file.follow_backend(self.gpu.backend());
+        let written = file.finish(self.summary.losses.events);
+        if let Ok(path) = &written {
+            if let Some(Ok(milder)) = replaces.map(|milder| milder.wait()) {
+                let _ = std::fs::remove_file(milder);
             }
-            Err(error) => {
-                let error = Error::write(path, error);
-                warn(format_args!(
-                    "{error}; what was written stays in {}",
-                    part.display()
-                ));
-                let lost = self.count_the_rest();
-                warn(format_args!(
-                    "{lost} later events were dropped from {}",
-                    part.display()
-                ));
-                promise.keep(Err(error));
-            }
+            warn(self.summary.closing_line(path, &self.gpu));
         }
+        promise.keep(written);
     }
 
     /// Writes until the collector ends the trace.
@@ -111,7 +101,9 @@ impl Job {
             // The device and the settings come first, for a reader who never sees the end.
             let is_first = described.is_none();
             if described.is_none_or(|at| at.elapsed() >= PROGRESS_PERIOD) {
-                canvas.writer.output().follow_backend(self.gpu.backend())?;
+                if let Sink::File(file) = canvas.writer.output() {
+                    file.follow_backend(self.gpu.backend());
+                }
                 canvas
                     .writer
                     .progress(&self.summary.other_data(&mut self.gpu))?;
@@ -137,13 +129,12 @@ impl Job {
                 Ok(Message::End(ending)) => {
                     self.write(&ending.last_batch, canvas)?;
                     self.gpu.count_pending(ending.gpu_frames_pending);
-                    break;
+                    return Ok(());
                 }
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
         }
-        canvas.writer.output().follow_backend(self.gpu.backend())
     }
 
     fn write(&mut self, batch: &Batch, canvas: &mut Canvas) -> io::Result<()> {
@@ -161,18 +152,5 @@ impl Job {
             }
         }
         Ok(())
-    }
-
-    /// Frees each batch that can no longer be written, and counts its events.
-    fn count_the_rest(&mut self) -> u64 {
-        let mut lost = 0;
-        for message in &self.inbox {
-            match message {
-                Message::Batch(batch) => lost += batch.worth(&self.frames).events,
-                Message::EndBefore(frame) => self.frames.end = frame,
-                Message::Begin(_) | Message::End(_) => {}
-            }
-        }
-        lost
     }
 }

@@ -170,7 +170,8 @@ impl Summary {
     }
 
     pub(super) fn closing_line(&self, path: &Path, gpu: &GpuEvents) -> String {
-        let mut line = format!("wrote {} frames to {}", self.frames, path.display());
+        let plural = if self.frames == 1 { "" } else { "s" };
+        let mut line = format!("wrote {} frame{plural} to {}", self.frames, path.display());
         let timed = self
             .triggers()
             .iter()
@@ -179,11 +180,11 @@ impl Summary {
             let _ = write!(line, "; frame {frame} took {:.1} ms", time.as_millis());
         }
         if self.losses.events > 0 {
-            let _ = write!(line, "; {} events were dropped", self.losses.events);
+            let _ = write!(line, "; events dropped: {}", self.losses.events);
         }
         let gpu_frames = gpu.frames_lost() + self.losses.gpu_frames;
         if gpu_frames > 0 {
-            let _ = write!(line, "; {gpu_frames} frames lack GPU times");
+            let _ = write!(line, "; frames without whole GPU times: {gpu_frames}");
         }
         match gate::frames_started() {
             0 if self.first_frame == 0 => {

@@ -71,7 +71,7 @@ pub(crate) fn take(size: Size, percent: usize) -> Option<Pooled> {
     if size == Size::Large {
         LARGE_TAKEN.fetch_add(1, Relaxed);
     }
-    // The lock is only ever held for a push or a pop, so a few tries nearly always get it.
+    // The lock is only ever held for a moment, so a few tries nearly always get it.
     let spares = (0..64).find_map(|_| size.spares().try_lock().ok());
     let spare = spares.and_then(|mut spares| spares.pop());
     Some(spare.unwrap_or_else(|| size.allocate()))
@@ -96,27 +96,28 @@ impl Stock {
         }
     }
 
-    /// Tops the pool up, or empties it when nothing is to be recorded or memory is short. Returns
-    /// the large chunks taken since the last call.
+    /// Tops the pool up, or empties it when memory is short. A few chunks stay ready even when
+    /// nothing is recorded, for a capture's first frame. Returns the large chunks taken since the
+    /// last call.
     pub(crate) fn refresh(&mut self, in_demand: bool) -> usize {
         let taken = LARGE_TAKEN.swap(0, Relaxed);
         let chunks_in = |percent| budget::share(percent).min(percent << 20) / Size::Large.bytes();
         let fading = self.large_wanted - self.large_wanted / 64;
-        self.large_wanted = fading.max(2 * taken).clamp(chunks_in(8), chunks_in(16));
-
+        self.large_wanted = match in_demand {
+            true => fading.max(2 * taken).clamp(chunks_in(8), chunks_in(16)),
+            false => chunks_in(1),
+        };
+        if !budget::has_room(0, STOCK_PERCENT) {
+            self.empty();
+        }
         let small_wanted = SMALL_STOCK.min(budget::share(2) / SMALL_BYTES);
         for (size, wanted) in [
             (Size::Small, small_wanted),
             (Size::Large, self.large_wanted),
         ] {
-            if !in_demand || !budget::has_room(0, STOCK_PERCENT) {
-                let unwanted = std::mem::take(&mut *lock(size.spares()));
-                drop(unwanted);
-                continue;
-            }
+            let spare = keep_at_most(size, 2 * wanted);
             // A few at a time: the threads' records are waiting.
-            let missing = wanted.saturating_sub(lock(size.spares()).len());
-            for _ in 0..missing.min(32) {
+            for _ in (spare..wanted).take(32) {
                 if budget::has_room(size.bytes(), STOCK_PERCENT - 10) {
                     self.put_back(size.allocate());
                 }
@@ -124,4 +125,19 @@ impl Stock {
         }
         taken
     }
+
+    pub(crate) fn empty(&self) {
+        keep_at_most(Size::Small, 0);
+        keep_at_most(Size::Large, 0);
+    }
+}
+
+/// Frees the spare chunks beyond `count`, outside the lock, and returns how many are left.
+fn keep_at_most(size: Size, count: usize) -> usize {
+    let mut spares = lock(size.spares());
+    let left = spares.len().min(count);
+    let surplus = spares.split_off(left);
+    drop(spares);
+    drop(surplus);
+    left
 }

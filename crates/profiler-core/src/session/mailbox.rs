@@ -63,7 +63,14 @@ pub(crate) fn post(command: Command) {
 /// The same, making the command under the lock, so that [`if_empty`] cannot come in between.
 pub(super) fn post_with(command: impl FnOnce() -> Command) {
     with(|mailbox| match mailbox {
-        Some(mailbox) if !mailbox.finishing => mailbox.commands.push(command()),
+        Some(mailbox) if !mailbox.finishing => {
+            let command = command();
+            // While nothing is recorded the collector sleeps long, and chunks would run out.
+            if let (Command::Record { .. }, Some(collector)) = (&command, &mailbox.collector) {
+                collector.unpark();
+            }
+            mailbox.commands.push(command);
+        }
         _ => {}
     });
 }

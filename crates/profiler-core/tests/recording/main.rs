@@ -2,6 +2,14 @@
 #![cfg(not(feature = "disabled"))]
 
 mod captures;
+mod devices;
+#[cfg(unix)]
+mod endings;
+mod hitches;
+#[cfg(unix)]
+mod listening;
+#[cfg(target_os = "linux")]
+mod scheduling;
 mod spans;
 mod support;
 #[cfg(feature = "tracing")]

@@ -69,6 +69,27 @@ pub(crate) fn eventually<T>(mut step: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Makes the calling test a game of its own. In the test's process this returns the command that
+/// runs the test again; in that second process it runs `game`, and exits.
+#[cfg(unix)]
+pub(crate) fn as_process(spec: &str, game: impl FnOnce()) -> std::process::Command {
+    use std::process::{Command, Stdio};
+    const IS_GAME: &str = "PROFILER_TEST_IS_GAME";
+    if std::env::var_os(IS_GAME).is_some() {
+        game();
+        std::process::exit(0);
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([
+        "--exact",
+        std::thread::current().name().unwrap(),
+        "--nocapture",
+    ]);
+    command.env(IS_GAME, "1").env("AMORIS_TRACE", spec);
+    command.stdout(Stdio::null()).stderr(Stdio::piped());
+    command
+}
+
 pub(crate) fn sleep_ms(millis: u64) {
     std::thread::sleep(Duration::from_millis(millis));
 }

@@ -1,0 +1,183 @@
+//! Programs that end badly, each as a real process.
+
+use std::path::Path;
+use std::process::Command;
+
+use profiler_core::{Session, frame, setting, span};
+use tempfile::TempDir;
+
+use crate::support::{Trace, as_process, eventually, sleep_ms};
+
+const SPEC: &str = "frames=all,skip=0,out=t.json";
+
+fn play(frames: usize) {
+    for _ in 0..frames {
+        let _frame = frame();
+        span!("update");
+    }
+}
+
+/// Runs the game in a new folder, and returns that with its exit code and its stderr.
+fn run(mut game: Command) -> (TempDir, Option<i32>, String) {
+    let folder = TempDir::new().unwrap();
+    let output = game.current_dir(&folder).output().unwrap();
+    (
+        folder,
+        output.status.code(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect()
+}
+
+#[test]
+fn process_exit_leaves_a_whole_trace() {
+    let (folder, code, _) = run(as_process("skip=2", || {
+        let _session = Session::from_env();
+        play(7);
+        let _frame = frame();
+        std::process::exit(3);
+    }));
+    assert_eq!(code, Some(3));
+    let trace = Trace::open(&folder.path().join("out/profiler/trace-cpu.json"));
+    assert_eq!(trace.frames_of("update"), [2, 3, 4, 5, 6]);
+    assert_eq!(trace.meta["frames"], 5);
+    assert_eq!(trace.named("frame")[5]["args"]["unfinished"], true);
+}
+
+#[test]
+fn a_panic_leaves_the_window_and_the_ring_with_the_spans_that_were_open() {
+    let (folder, code, _) = run(as_process(&format!("{SPEC},hitch=100s"), || {
+        let _session = Session::from_env();
+        play(3);
+        let _frame = frame();
+        span!("doomed");
+        panic!("on purpose");
+    }));
+    assert_eq!(code, Some(101));
+    for name in ["t.json", "t-1.json"] {
+        let trace = Trace::open(&folder.path().join(name));
+        assert_eq!(trace.frames_of("update"), [0, 1, 2]);
+        assert_eq!(trace.one("doomed")["args"]["unfinished"], true);
+    }
+}
+
+#[test]
+fn a_kill_leaves_the_old_trace_and_a_part_file_with_the_settings_and_the_frames() {
+    let mut game = as_process(SPEC, || {
+        setting("quality", "high");
+        let _session = Session::from_env();
+        play(50);
+        sleep_ms(60_000);
+    });
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("t.json"), "older").unwrap();
+    let mut game = game.current_dir(&folder).spawn().unwrap();
+    let part = || std::fs::read_to_string(folder.path().join("t.json.part")).unwrap_or_default();
+    eventually(|| (part().matches("\"update\"").count() == 50).then_some(()));
+    game.kill().unwrap();
+    game.wait().unwrap();
+    assert!(
+        part()
+            .lines()
+            .nth(1)
+            .unwrap()
+            .contains(r#""quality":"high""#)
+    );
+    assert_eq!(
+        std::fs::read(folder.path().join("t.json")).unwrap(),
+        b"older"
+    );
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_full_disk_gives_a_message_and_a_count_and_the_game_runs_on() {
+    let (folder, code, stderr) = run(as_process(SPEC, || {
+        let limit = libc::rlimit {
+            rlim_cur: 100_000,
+            rlim_max: 100_000,
+        };
+        // SAFETY: both calls take plain values. Writes past the limit now fail, as on a full disk.
+        unsafe {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            assert_eq!(libc::setrlimit(libc::RLIMIT_FSIZE, &limit), 0);
+        }
+        let session = Session::from_env();
+        play(20_000);
+        assert!(session.finish().is_err());
+    }));
+    assert_eq!(code, Some(0), "{stderr}");
+    assert!(
+        stderr.contains("cannot write") && stderr.contains("t.json.part"),
+        "{stderr}"
+    );
+    assert_eq!(names_in(folder.path()), ["t.json.part"]);
+    let count = stderr
+        .lines()
+        .find_map(|line| line.split_once("events dropped: "));
+    let part = std::fs::read_to_string(folder.path().join("t.json.part")).unwrap();
+    let written = part
+        .lines()
+        .filter(|line| line.contains(r#""ph":"X""#) && line.ends_with("},"));
+    let accounted = written.count() + count.unwrap().1.parse::<usize>().unwrap();
+    // Memory samples are events too.
+    assert!((40_000..40_100).contains(&accounted), "{accounted}");
+}
+
+#[test]
+fn two_processes_with_one_out_leave_one_whole_trace() {
+    let mut game = as_process(SPEC, || {
+        let _session = Session::from_env();
+        setting("process", std::process::id());
+        for _ in 0..100 {
+            let _frame = frame();
+            span!("update", process = std::process::id());
+            sleep_ms(2);
+        }
+    });
+    let folder = TempDir::new().unwrap();
+    let games = [(); 2].map(|()| game.current_dir(&folder).spawn().unwrap());
+    assert!(
+        games
+            .into_iter()
+            .all(|game| game.wait_with_output().unwrap().status.success())
+    );
+    assert_eq!(names_in(folder.path()), ["t.json"]);
+    let trace = Trace::open(&folder.path().join("t.json"));
+    let own = |event: &&&serde_json::Value| event["args"]["process"] == trace.meta["process"];
+    assert_eq!(trace.named("update").iter().filter(own).count(), 100);
+}
+
+#[test]
+fn a_program_without_frames_gets_its_spans_or_is_told_why_not() {
+    let game = |spec| {
+        as_process(spec, || {
+            let _session = Session::from_env();
+            span!("load");
+        })
+    };
+    let (folder, _, _) = run(game(SPEC));
+    assert!(Trace::open(&folder.path().join("t.json")).one("load")["args"].is_null());
+    let (_, _, stderr) = run(game("1"));
+    assert!(
+        stderr.contains("never called profiler_core::frame()"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn a_bad_variable_is_one_line_and_the_game_runs_untraced() {
+    let (folder, code, stderr) = run(as_process("frames=10,skipp=3", || {
+        let _session = Session::from_env();
+        play(100);
+    }));
+    assert_eq!((code, stderr.lines().count()), (Some(0), 1), "{stderr}");
+    assert!(stderr.contains("AMORIS_TRACE") && stderr.contains("skipp=3"));
+    assert!(names_in(folder.path()).is_empty());
+}
