@@ -28,9 +28,4 @@ pub use signal::{Delivery, Signal};
 pub use slots::SetBudget;
 pub use timer::Timer;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks without panicking: a panic elsewhere must not spread through the profiler.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::lock;

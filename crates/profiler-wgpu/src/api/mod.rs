@@ -1,0 +1,16 @@
+//! The whole API, compiled once for each version of wgpu. What differs is in the parent module.
+
+mod pass;
+mod profiler;
+mod request;
+mod scope;
+#[cfg_attr(not(target_family = "wasm"), path = "timing/mod.rs")]
+#[cfg_attr(target_family = "wasm", path = "untimed.rs")]
+mod timing;
+
+pub use pass::{ComputePass, RenderPass, TimestampWrites};
+pub use profiler::GpuProfiler;
+pub use request::request_device;
+pub use scope::{Scope, ScopeTarget};
+
+use super::{Submission, wgpu};

@@ -1,0 +1,163 @@
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use profiler_core::gpu::Ticket;
+
+use super::pass::{Parent, Stamp};
+use super::timing::Timing;
+use super::{ComputePass, RenderPass, wgpu};
+
+/// What a [`Scope`] can be opened on: an encoder, a pass (wgpu's or this crate's) or a scope.
+#[expect(private_bounds, reason = "the private supertrait seals it")]
+pub trait ScopeTarget: Target {}
+
+impl<T: Target> ScopeTarget for T {}
+
+/// The commands that a scope's timestamps go into.
+pub(super) enum Commands<'a> {
+    Encoder(&'a mut wgpu::CommandEncoder),
+    Pass(&'a mut dyn Pass, Option<Parent>),
+}
+
+impl Commands<'_> {
+    fn write_timestamp(self, set: &wgpu::QuerySet, index: u32) {
+        match self {
+            Self::Encoder(encoder) => encoder.write_timestamp(set, index),
+            Self::Pass(pass, _) => pass.write_timestamp(set, index),
+        }
+    }
+}
+
+trait Target {
+    fn commands(&mut self) -> Commands<'_>;
+}
+
+/// What wgpu's two kinds of pass have in common.
+#[cfg_attr(
+    target_family = "wasm",
+    expect(dead_code, reason = "nothing is timed on the web")
+)]
+pub(super) trait Pass {
+    fn write_timestamp(&mut self, set: &wgpu::QuerySet, index: u32);
+    fn hash(&self, hasher: &mut std::hash::DefaultHasher);
+    fn on_done(&self, callback: Box<dyn FnOnce() + Send>);
+}
+
+impl Target for wgpu::CommandEncoder {
+    fn commands(&mut self) -> Commands<'_> {
+        Commands::Encoder(self)
+    }
+}
+
+macro_rules! pass_target {
+    ($name:ident) => {
+        impl Pass for wgpu::$name<'_> {
+            fn write_timestamp(&mut self, set: &wgpu::QuerySet, index: u32) {
+                self.write_timestamp(set, index);
+            }
+
+            fn hash(&self, hasher: &mut std::hash::DefaultHasher) {
+                std::hash::Hash::hash(&(stringify!($name), self), hasher);
+            }
+
+            fn on_done(&self, callback: Box<dyn FnOnce() + Send>) {
+                self.on_submitted_work_done(callback);
+            }
+        }
+
+        impl Target for wgpu::$name<'_> {
+            fn commands(&mut self) -> Commands<'_> {
+                Commands::Pass(self, None)
+            }
+        }
+
+        impl Target for $name<'_> {
+            fn commands(&mut self) -> Commands<'_> {
+                let parent = self.parent;
+                Commands::Pass(&mut **self, parent)
+            }
+        }
+    };
+}
+
+pass_target!(RenderPass);
+pass_target!(ComputePass);
+
+/// How a scope that is being timed will end.
+#[cfg_attr(
+    target_family = "wasm",
+    expect(dead_code, reason = "nothing is timed on the web")
+)]
+pub(super) enum End<'a> {
+    Timestamp(Stamp<'a>),
+    /// With the last pass inside it.
+    Passes(Ticket),
+}
+
+/// Times part of an encoder or a pass, until it is dropped. It dereferences to that target.
+#[must_use = "the scope ends when this guard is dropped"]
+pub struct Scope<'a, T: ScopeTarget> {
+    timing: &'a Timing,
+    target: &'a mut T,
+    end: Option<End<'a>>,
+}
+
+impl<'a, T: ScopeTarget> Scope<'a, T> {
+    pub(super) fn begin(timing: &'a Timing, target: &'a mut T, name: &str) -> Self {
+        let end = match target.commands() {
+            Commands::Encoder(encoder) => timing.scope_on_encoder(encoder, name),
+            Commands::Pass(pass, parent) => {
+                let parent = parent.and_then(|parent| parent.ticket_for(timing));
+                timing.scope_in_pass(pass, parent, name).map(End::Timestamp)
+            }
+        };
+        if let Some(End::Timestamp(stamp)) = &end {
+            target.commands().write_timestamp(stamp.set, stamp.begin);
+        }
+        Self {
+            timing,
+            target,
+            end,
+        }
+    }
+}
+
+impl<T: ScopeTarget> Drop for Scope<'_, T> {
+    fn drop(&mut self) {
+        match &self.end {
+            Some(End::Timestamp(stamp)) => {
+                self.target
+                    .commands()
+                    .write_timestamp(stamp.set, stamp.begin + 1);
+            }
+            Some(End::Passes(ticket)) => self.timing.close_scope(*ticket),
+            None => {}
+        }
+    }
+}
+
+impl<T: ScopeTarget> Target for Scope<'_, T> {
+    fn commands(&mut self) -> Commands<'_> {
+        self.target.commands()
+    }
+}
+
+impl<T: ScopeTarget> Deref for Scope<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.target
+    }
+}
+
+impl<T: ScopeTarget> DerefMut for Scope<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.target
+    }
+}
+
+impl<T: ScopeTarget + fmt::Debug> fmt::Debug for Scope<'_, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Scope").field(&self.target).finish()
+    }
+}

@@ -1,0 +1,247 @@
+//! `profiler_core`'s driver trait, for wgpu.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use profiler_core::device;
+use profiler_core::gpu::{
+    Delivery, Driver, Query, Reading, Run, SET_QUERIES, SetBudget, Signal, Window,
+};
+use trace_format::Nanos;
+use trace_format::spec::{Clock, Readback};
+
+use super::native::NativeClock;
+use super::probe::Probe;
+use super::{native, wgpu};
+
+/// Names the profiler's objects in wgpu's messages and in graphics debuggers.
+pub(super) const LABEL: Option<&str> = Some("profiler");
+const QUERY_BYTES: u64 = wgpu::QUERY_SIZE as u64;
+/// Listing allocations blocks the game's allocator, so it takes at most one part in this many.
+const REPORT_PAUSE: i64 = 2000;
+
+pub(super) struct WgpuDriver {
+    clock: NativeClock,
+    sets: [OnceLock<wgpu::QuerySet>; SetBudget::LIMIT as usize],
+    buffers: Mutex<Vec<Option<Buffers>>>,
+    probe: OnceLock<Probe>,
+    /// The last allocator report's total, and when the next is due.
+    memory: Mutex<(Option<u64>, Nanos)>,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+}
+
+/// Queries cannot be resolved into a buffer that can be mapped.
+#[derive(Clone)]
+struct Buffers {
+    resolved: wgpu::Buffer,
+    mappable: wgpu::Buffer,
+}
+
+impl WgpuDriver {
+    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue, may_block: bool) -> Self {
+        let wants_clock =
+            device::options().is_some_and(|o| matches!(o.clock, Clock::Auto | Clock::Driver));
+        Self {
+            clock: NativeClock::new(device, queue, may_block && wants_clock),
+            sets: Default::default(),
+            buffers: Mutex::default(),
+            probe: OnceLock::new(),
+            memory: Mutex::new((None, Nanos::MIN)),
+            device: device.clone(),
+            queue: queue.clone(),
+        }
+    }
+
+    pub(super) fn query_set(&self, index: u32) -> Option<&wgpu::QuerySet> {
+        self.sets.get(index as usize)?.get()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `work`, and keeps its errors from the game, whose handler for them panics by default.
+pub(super) fn checked<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Option<T> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let scopes = [Internal, OutOfMemory, Validation].map(|filter| device.push_error_scope(filter));
+    let result = work();
+    let mut failed = false;
+    for scope in scopes.into_iter().rev() {
+        let error = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
+        failed |= matches!(error, Poll::Ready(Some(_)));
+    }
+    (!failed).then_some(result)
+}
+
+/// Polls, and says whether that worked. wgpu panics here when the driver reports a lost device.
+pub(super) fn poll(device: &wgpu::Device, how: wgpu::PollType) -> bool {
+    catch_unwind(AssertUnwindSafe(|| device.poll(how).is_ok())).unwrap_or(false)
+}
+
+impl Driver for WgpuDriver {
+    type Encoder = wgpu::CommandEncoder;
+    type Commands = wgpu::CommandBuffer;
+
+    fn now(&self) -> Nanos {
+        device::now()
+    }
+
+    fn sleep(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
+
+    fn settings(&self) -> Option<(Readback, Clock)> {
+        device::options().map(|options| (options.readback, options.clock))
+    }
+
+    fn read_clock(&self) -> Option<Reading> {
+        self.clock.read()
+    }
+
+    fn memory_bytes(&self) -> Option<u64> {
+        native::memory_bytes(&self.device).or_else(|| {
+            let (bytes, due) = &mut *lock(&self.memory);
+            let began = self.now();
+            if began >= *due {
+                *bytes = self
+                    .device
+                    .generate_allocator_report()
+                    .map(|report| report.total_allocated_bytes);
+                *due = began + Nanos((self.now() - began).0.saturating_mul(REPORT_PAUSE));
+            }
+            *bytes
+        })
+    }
+
+    fn add_query_set(&self, index: u32) -> bool {
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: LABEL,
+            ty: wgpu::QueryType::Timestamp,
+            count: SET_QUERIES,
+        };
+        let set = checked(&self.device, || self.device.create_query_set(&descriptor));
+        set.zip(self.sets.get(index as usize))
+            .is_some_and(|(set, place)| place.set(set).is_ok())
+    }
+
+    fn add_buffer(&self, index: usize, queries: u32) -> bool {
+        use wgpu::BufferUsages as Usages;
+        let buffer = |usage| {
+            self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: LABEL,
+                size: u64::from(queries) * QUERY_BYTES,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let made = checked(&self.device, || Buffers {
+            resolved: buffer(Usages::QUERY_RESOLVE | Usages::COPY_SRC),
+            mappable: buffer(Usages::MAP_READ | Usages::COPY_DST),
+        });
+        let mut buffers = lock(&self.buffers);
+        let count = buffers.len().max(index + 1);
+        buffers.resize(count, None);
+        let (worked, replaced) = (made.is_some(), std::mem::replace(&mut buffers[index], made));
+        // Dropping a buffer may run its callback.
+        drop(buffers);
+        drop(replaced);
+        worked
+    }
+
+    fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: LABEL })
+    }
+
+    fn resolve(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        buffer: usize,
+        runs: &[Run],
+        to: Delivery,
+    ) {
+        let buffers = lock(&self.buffers).get(buffer).cloned().flatten();
+        let Some(Buffers { resolved, mappable }) = buffers else {
+            return;
+        };
+        let mut size = 0;
+        for run in runs {
+            let Some(set) = self.query_set(run.set) else {
+                return;
+            };
+            let offset = u64::from(run.offset) * QUERY_BYTES;
+            encoder.resolve_query_set(set, run.first..run.first + run.count, &resolved, offset);
+            size = offset + u64::from(run.count) * QUERY_BYTES;
+        }
+        encoder.copy_buffer_to_buffer(&resolved, 0, &mappable, 0, size);
+        encoder.map_buffer_on_submit(
+            &mappable.clone(),
+            wgpu::MapMode::Read,
+            ..size,
+            move |mapped| {
+                if mapped.is_ok()
+                    && let Ok(bytes) = mappable.get_mapped_range(..size)
+                {
+                    to.deliver(&bytes);
+                    drop(bytes);
+                    mappable.unmap();
+                }
+            },
+        );
+    }
+
+    fn watch(&self, encoder: &mut wgpu::CommandEncoder, signal: Signal) {
+        encoder.on_submitted_work_done(move || signal.fire(device::now()));
+    }
+
+    fn watch_queue(&self, signal: Signal) {
+        self.queue
+            .on_submitted_work_done(move || signal.fire(device::now()));
+    }
+
+    fn finish(&self, encoder: wgpu::CommandEncoder) -> Option<wgpu::CommandBuffer> {
+        checked(&self.device, || encoder.finish())
+    }
+
+    fn submit(&self, commands: wgpu::CommandBuffer) {
+        self.queue.submit([commands]);
+    }
+
+    fn wait(&self, timeout: Duration) -> bool {
+        let how = wgpu::PollType::Wait {
+            submission_index: None,
+            timeout: Some(timeout),
+        };
+        poll(&self.device, how)
+    }
+
+    fn probe(&self, query: Query, timeout: Duration) -> Option<Window> {
+        let probe = self.probe.get_or_init(|| Probe::new(&self.device));
+        let mut encoder = self.encoder();
+        probe.encode(&mut encoder, self.query_set(query.set)?, query);
+        probe.run(&self.device, &self.queue, encoder, timeout)
+    }
+}
+
+impl Drop for WgpuDriver {
+    fn drop(&mut self) {
+        struct Retired(Vec<wgpu::QuerySet>);
+        impl Drop for Retired {
+            fn drop(&mut self) {
+                let count = std::mem::take(&mut self.0).len();
+                crate::QUERY_SETS.release(count as u32);
+            }
+        }
+
+        // MoltenVK crashes if a query set is freed while any submission is under way.
+        let retired = Retired(self.sets.iter_mut().filter_map(OnceLock::take).collect());
+        if !retired.0.is_empty() {
+            self.queue.on_submitted_work_done(move || drop(retired));
+        }
+    }
+}

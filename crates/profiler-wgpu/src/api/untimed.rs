@@ -1,0 +1,54 @@
+//! Stands in for `timing` on the web, where nothing is recorded.
+
+use profiler_core::gpu::Ticket;
+
+use super::pass::Stamp;
+use super::scope::{End, Pass};
+use super::wgpu::{Adapter, CommandBuffer, CommandEncoder, Device, DeviceDescriptor, Queue};
+
+pub(super) fn open_with_clock(_: &Adapter, _: &DeviceDescriptor<'_>) -> Option<(Device, Queue)> {
+    None
+}
+
+pub(super) struct Timing;
+
+impl Timing {
+    pub(super) fn new(_: &Device, _: &Queue) -> Self {
+        Self
+    }
+
+    pub(super) fn id(&self) -> u64 {
+        0
+    }
+
+    pub(super) fn pass(&self, _: &mut CommandEncoder, _: &str) -> Option<Stamp<'_>> {
+        None
+    }
+
+    pub(super) fn scope_on_encoder(&self, _: &mut CommandEncoder, _: &str) -> Option<End<'_>> {
+        None
+    }
+
+    pub(super) fn scope_in_pass(
+        &self,
+        _: &dyn Pass,
+        _: Option<Ticket>,
+        _: &str,
+    ) -> Option<Stamp<'_>> {
+        None
+    }
+
+    pub(super) fn close_scope(&self, _: Ticket) {}
+
+    pub(super) fn submit<R>(
+        &self,
+        _: Option<u64>,
+        submit: impl FnOnce(Option<CommandBuffer>, Option<CommandBuffer>) -> R,
+    ) -> R {
+        submit(None, None)
+    }
+
+    pub(super) fn submit_with<R>(&self, _: Option<u64>, submit: impl FnOnce() -> R) -> R {
+        submit()
+    }
+}
