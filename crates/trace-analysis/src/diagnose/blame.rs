@@ -38,7 +38,7 @@ impl Blame<'_, '_> {
         let own = self
             .near(index)
             .filter(|it| it.thread == Some(frame.thread));
-        let worst = own.max_by_key(|it| it.excess_within(window))?;
+        let worst = own.max_by_key(|it| (it.excess_within(window), it.frame == index))?;
         let cause = if worst.is_wait() {
             self.awaited(&worst, index, window)
         } else {

@@ -6,10 +6,11 @@ use serde_json::Value;
 use trace_format::Nanos;
 use trace_format::names::key;
 
+use super::Run;
+use super::estimate::Estimate;
 use super::row::Compared;
-use super::{Run, bootstrap};
 use crate::metrics::is_gpu_row;
-use crate::{SettingDifference, Warning, meta, words};
+use crate::{SettingDifference, Warning, meta, order, words};
 
 /// Keys of the profiler's own that say how a run was set up, not how it went.
 const SET_UP: [&str; 6] = [
@@ -21,8 +22,13 @@ const SET_UP: [&str; 6] = [
     key::TOOL,
 ];
 const FEWEST_FRAMES: usize = 100;
-/// A run drifts if its last third differs from its first by this much, and by more than noise.
+/// A run drifts if its trend comes to this much from start to end, and to more than noise.
 const DRIFT: f64 = 0.03;
+/// The chance that noise alone brings a comparison a warning of drift.
+const DRIFT_ERROR: f64 = 0.02;
+/// The trend is fitted to the medians of this many parts of a run, which are far less correlated
+/// than its frames.
+const DRIFT_PARTS: usize = 8;
 
 /// The distinct values of a key, with `null` for a run that lacks it.
 pub(super) fn distinct<'r>(runs: impl IntoIterator<Item = &'r Run>, key: &str) -> Vec<Value> {
@@ -121,18 +127,16 @@ fn own_warnings<'r>(runs: impl Iterator<Item = &'r Run>) -> impl Iterator<Item =
 }
 
 pub(super) fn drift(sides: [&[Run]; 2], gated: &[&Compared]) -> Vec<Warning> {
+    let error = DRIFT_ERROR / (gated.len() * (sides[0].len() + sides[1].len())) as f64;
     let check = |row: &&Compared| {
         let runs = sides.into_iter().flatten().zip(row.sides.iter().flatten());
         let drifting = words::list(runs.filter_map(|(run, values)| {
-            Some(format!(
-                "{} ({})",
-                run.label,
-                words::change(drift_within(values)?)
-            ))
+            let change = words::change(drift_within(values, error)?);
+            Some(format!("{} ({change})", run.label))
         }));
         let message = format!(
-            "`{}` drifts from the first third of a run to the last, as it does with a short \
-             warm-up, throttling or a changing scene: {drifting}",
+            "`{}` drifts within a run, as it does after a short warm-up, under throttling or in \
+             a changing scene: {drifting}",
             row.name
         );
         (!drifting.is_empty()).then(|| Warning::new("drift", message))
@@ -140,12 +144,14 @@ pub(super) fn drift(sides: [&[Run]; 2], gated: &[&Compared]) -> Vec<Warning> {
     gated.iter().filter_map(check).collect()
 }
 
-/// The ratio of a run's last third to its first, if that is drift.
-fn drift_within(values: &[Nanos]) -> Option<f64> {
-    let third = values.len() / 3;
-    let first = bootstrap::median(&values[..third], f64::ln)?;
-    let change = bootstrap::median(&values[values.len() - third..], f64::ln)?.less(first);
-    (change.value.abs() > change.half_width(0.002).max(DRIFT)).then(|| change.value.exp())
+/// The ratio of a run's end to its start, if that is drift.
+fn drift_within(values: &[Nanos], error: f64) -> Option<f64> {
+    let length = Some(values.len() / DRIFT_PARTS).filter(|&length| length > 1)?;
+    let parts = values.chunks_exact(length);
+    let medians = parts.filter_map(|part| order::median_ms(part.iter().copied()));
+    let trend = Estimate::trend(&medians.map(f64::ln).collect::<Vec<_>>());
+    let size = trend.value.abs();
+    (size > DRIFT && size > trend.half_width(error)).then(|| trend.value.exp())
 }
 
 pub(super) fn resolution(rows: &[Compared], step_ms: f64, tolerance: f64) -> Option<Warning> {

@@ -36,6 +36,24 @@ impl Estimate {
         })
     }
 
+    /// How far a least-squares line through three or more values rises from the first to the last.
+    pub(super) fn trend(values: &[f64]) -> Self {
+        let (last, level) = ((values.len() - 1) as f64, mean(values));
+        let points = || {
+            (0..)
+                .zip(values)
+                .map(|(x, y)| (f64::from(x) / last - 0.5, y - level))
+        };
+        let spread: f64 = points().map(|(x, _)| x * x).sum();
+        let value = points().map(|(x, y)| x * y).sum::<f64>() / spread;
+        let residue: f64 = points().map(|(x, y)| (y - value * x).powi(2)).sum();
+        Self {
+            value,
+            variance: residue / (last - 1.0) / spread,
+            freedom: last - 1.0,
+        }
+    }
+
     /// The difference of two independent estimates, with Welch's degrees of freedom.
     pub(super) fn less(self, other: Self) -> Self {
         let variance = self.variance + other.variance;

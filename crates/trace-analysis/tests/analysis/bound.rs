@@ -1,0 +1,130 @@
+use trace_analysis::{Bound, Limit};
+use trace_format::names::arg;
+
+use crate::support::{MAIN, RENDER, Shape, Sketch, simulate};
+
+const VSYNC: Shape = Shape::Paced(1000.0 / 60.0);
+
+/// Fifty frames of 12 ms, each drawn by `draw` from its ID and its start.
+fn steady(draw: impl Fn(&mut Sketch, u64, f64)) -> Bound {
+    let mut sketch = Sketch::new();
+    (0..50).for_each(|id| draw(&mut sketch, id, id as f64 * 12.));
+    sketch.diagnose().bound
+}
+
+#[test]
+fn each_loop_is_judged_by_what_holds_it_up() {
+    let cases = [
+        (Shape::Serial, [1., 1., 8.], Limit::Gpu, true),
+        (Shape::Serial, [3., 1., 6.], Limit::Gpu, true),
+        (Shape::Serial, [5., 1., 4.], Limit::Cpu, true),
+        (Shape::Serial, [4., 1., 5.], Limit::Balanced, true),
+        (Shape::RenderThread, [9., 1., 4.], Limit::Cpu, true),
+        (Shape::RenderThread, [5., 2., 6.], Limit::Gpu, true),
+        (Shape::RenderThread, [1., 6., 2.], Limit::Cpu, true),
+        (Shape::InFlight, [3., 1., 9.], Limit::Gpu, false),
+        (Shape::InFlight, [8., 1., 5.], Limit::Cpu, false),
+        (Shape::InFlight, [8., 1., 9.], Limit::Balanced, false),
+        (VSYNC, [2., 1., 5.], Limit::Present, false),
+        (VSYNC, [6., 1., 9.], Limit::Present, false),
+        (VSYNC, [14., 1., 15.], Limit::Present, false),
+        (Shape::Paced(25.), [2., 1., 5.], Limit::Present, false),
+    ];
+    for (shape, costs, verdict, serial) in cases {
+        let bound = simulate(shape, |_| costs).diagnose().bound;
+        assert_eq!(
+            (bound.verdict, bound.serial),
+            (verdict, serial),
+            "{shape:?} {costs:?}: {bound:?}"
+        );
+    }
+}
+
+#[test]
+fn headroom_is_less_the_longer_side_or_in_a_serial_loop_less_both() {
+    let overlapped = simulate(Shape::Paced(25.), |_| [2., 1., 5.])
+        .diagnose()
+        .bound;
+    assert_eq!(overlapped.headroom_ms, Some(20.));
+    let serial = steady(|sketch, id, at| {
+        sketch.frame(id, [at, at + 12.]);
+        sketch.span(MAIN, id, "update", [at, at + 3.]);
+        sketch.gpu(2, id, &[("draw", [at + 3., at + 8.])]);
+        sketch.wait(MAIN, id, "wait idle", [at + 3., at + 8.]);
+        sketch.wait(MAIN, id, "present", [at + 8., at + 12.]);
+    });
+    assert_eq!(
+        (serial.verdict, serial.headroom_ms),
+        (Limit::Present, Some(4.))
+    );
+}
+
+#[test]
+fn too_little_instrumentation_is_unknown_with_what_to_add() {
+    let bare = steady(|sketch, id, at| drop(sketch.frame(id, [at, at + 12.])));
+    let short_guard = steady(|sketch, id, at| drop(sketch.frame(id, [at, at + 2.])));
+    let untimed_gpu = steady(|sketch, id, at| {
+        sketch.frame(id, [at, at + 12.]);
+        sketch.wait(MAIN, id, "acquire", [at + 2., at + 12.]);
+    });
+    let unmarked_sleep = steady(|sketch, id, at| {
+        sketch
+            .frame(id, [at, at + 12.])
+            .arg(arg::OFF_CPU_MS, 10.)
+            .arg(arg::PREEMPTED_MS, 0.);
+        sketch.span(MAIN, id, "render", [at, at + 12.]);
+    });
+    let cases = [
+        (bare, "wait!"),
+        (short_guard, "guard"),
+        (untimed_gpu, "GpuProfiler"),
+        (unmarked_sleep, "sleeps for"),
+    ];
+    for (bound, advice) in cases {
+        assert!(
+            bound.verdict == Limit::Unknown && bound.summary.contains(advice),
+            "{bound:?}"
+        );
+    }
+    assert_eq!(Sketch::new().diagnose().bound.verdict, Limit::Unknown);
+}
+
+#[test]
+fn threads_that_take_turns_are_cpu_bound() {
+    let bound = steady(|sketch, id, at| {
+        sketch.frame(id, [at, at + 12.]);
+        sketch.wait(MAIN, id, "join", [at + 6., at + 12.]);
+        sketch.span(RENDER, id, "physics", [at + 6., at + 12.]);
+    });
+    assert_eq!(bound.verdict, Limit::Cpu, "{bound:?}");
+}
+
+#[test]
+fn short_passes_and_idle_time_follow_their_rules() {
+    let diagnose = |passes: usize, short: usize| {
+        let mut sketch = Sketch::new();
+        for id in (0..11).filter(|&id| id != 5) {
+            let at = id as f64 * 10.;
+            sketch.frame(id, [at, at + 10.]);
+            let pass = |index: usize| {
+                let start = at + index as f64;
+                (
+                    "pass",
+                    [start, start + if index < short { 0.024 } else { 0.5 }],
+                )
+            };
+            sketch.gpu(2, id, &(0..passes).map(pass).collect::<Vec<_>>());
+        }
+        sketch.diagnose()
+    };
+    let too_many =
+        [(4, 1), (3, 3), (5, 1)].map(|(all, short)| diagnose(all, short).short_passes.too_many);
+    assert_eq!(too_many, [true, false, false]);
+    // The two gaps beside the missing frame are unknown, not idle.
+    let idle = diagnose(4, 0).gpu_idle.unwrap();
+    assert_eq!(
+        (idle.gaps_over_1_ms, idle.longest_gap_ms, idle.uncovered_ms),
+        (8, 6.5, 1.5)
+    );
+    assert_eq!(idle.share, 67. / 87.);
+}

@@ -1,0 +1,275 @@
+use trace_analysis::GateOutcome::{Fail, Inconclusive, Pass, Refused};
+use trace_analysis::{Diff, DiffOptions, GateOutcome, Method, Run, Verdict, diff, metric};
+use trace_format::names::key;
+
+use crate::support::ms;
+
+/// A run of 200 equal frames, with 2 ms of CPU work.
+fn run(gpu_ms: f64) -> Run {
+    let mut run = Run {
+        frames: 200,
+        uses_gpu: true,
+        ..Run::default()
+    };
+    run.samples.frame.push(metric::CPU_WORK, vec![ms(2.); 200]);
+    run.samples
+        .frame
+        .push(metric::GPU_ACTIVE, vec![ms(gpu_ms); 200]);
+    run
+}
+
+/// Five runs that scatter evenly, by up to `noise`, around `gpu_ms`.
+fn runs(gpu_ms: f64, noise: f64) -> Vec<Run> {
+    [-1., -0.5, 0., 0.5, 1.]
+        .map(|step: f64| run(gpu_ms * (step * noise).exp()))
+        .to_vec()
+}
+
+fn gated() -> DiffOptions {
+    DiffOptions {
+        fail_above: Some(0.03),
+        ..DiffOptions::default()
+    }
+}
+
+fn outcome(a: &[Run], b: &[Run], options: &DiffOptions) -> GateOutcome {
+    diff(a, b, options).gate.unwrap().outcome
+}
+
+fn codes(diff: &Diff) -> Vec<&str> {
+    diff.warnings.iter().map(|warning| warning.code).collect()
+}
+
+#[test]
+fn verdicts_follow_the_interval() {
+    let cases = [
+        (10.05, 0.001, Verdict::Equivalent),
+        (10.2, 0.001, Verdict::Slower),
+        (9.8, 0.001, Verdict::Faster),
+        (10.2, 0.05, Verdict::Inconclusive),
+    ];
+    for (b, noise, verdict) in cases {
+        let diff = diff(&runs(10., noise), &runs(b, noise), &DiffOptions::default());
+        let change = diff.diff.frame.get(metric::GPU_ACTIVE).unwrap();
+        assert_eq!((change.verdict, diff.headline.verdict), (verdict, verdict));
+        assert!(
+            (change.ratio.unwrap() - b / 10.).abs() < 1e-6
+                && (change.delta - (b - 10.)).abs() < 1e-5
+        );
+        assert_eq!(
+            diff.headline.runs_needed.is_some(),
+            verdict == Verdict::Inconclusive
+        );
+        assert!(diff.warnings.is_empty(), "{:?}", diff.warnings);
+    }
+}
+
+#[test]
+fn pairs_cancel_the_noise_that_they_share() {
+    let (a, b) = (runs(10., 0.05), runs(10.2, 0.05));
+    let diff = diff(
+        &a,
+        &b,
+        &DiffOptions {
+            paired: true,
+            ..DiffOptions::default()
+        },
+    );
+    assert_eq!(
+        (diff.method, diff.headline.verdict),
+        (Method::Pairs, Verdict::Slower)
+    );
+}
+
+#[test]
+fn the_gate_needs_the_whole_interval_on_one_side() {
+    let gate = |b, noise| outcome(&runs(10., noise), &runs(b, noise), &gated());
+    assert_eq!(
+        [gate(10.2, 0.001), gate(10.4, 0.001), gate(10.3, 0.01)],
+        [Pass, Fail, Inconclusive]
+    );
+}
+
+#[test]
+fn one_run_never_passes_and_fails_only_if_allowed() {
+    let allowed = DiffOptions {
+        allow_single_run: true,
+        ..gated()
+    };
+    assert_eq!(outcome(&[run(10.)], &[run(20.)], &gated()), Inconclusive);
+    assert_eq!(
+        outcome(&runs(10., 0.001), &[run(10.)], &gated()),
+        Inconclusive
+    );
+    assert_eq!(outcome(&[run(10.)], &[run(20.)], &allowed), Fail);
+    let diff = diff(&[run(10.)], &[run(10.)], &gated());
+    assert_eq!(
+        (diff.method, codes(&diff)),
+        (Method::Bootstrap, vec!["single_run"])
+    );
+}
+
+#[test]
+fn the_gate_never_passes_on_missing_data() {
+    let without_gpu = |count: usize, uses_gpu| {
+        let mut runs = runs(10., 0.001);
+        runs[..count]
+            .iter_mut()
+            .for_each(|run| run.samples.frame.truncate(1));
+        runs.iter_mut().for_each(|run| run.uses_gpu = uses_gpu);
+        runs
+    };
+    let whole = runs(10., 0.001);
+    let mut mostly_lost = whole.clone();
+    mostly_lost[0].frames = 1000;
+    for b in [
+        without_gpu(5, true),
+        without_gpu(5, false),
+        without_gpu(1, true),
+        mostly_lost,
+    ] {
+        assert_eq!(outcome(&whole, &b, &gated()), Refused);
+    }
+    assert_eq!(
+        outcome(&without_gpu(5, true), &without_gpu(5, true), &gated()),
+        Refused
+    );
+    let misspelt = DiffOptions {
+        gated: vec!["GPU actve".into()],
+        ..gated()
+    };
+    assert_eq!(outcome(&whole, &whole, &misspelt), Refused);
+    // A program that has no GPU lacks nothing.
+    assert_eq!(
+        outcome(&without_gpu(5, false), &without_gpu(5, false), &gated()),
+        Pass
+    );
+}
+
+#[test]
+fn only_gated_rows_reach_the_headline() {
+    let with_pass = |time| {
+        let mut runs = runs(10., 0.001);
+        for run in &mut runs {
+            run.samples.gpu.push("cull", vec![ms(time); 200]);
+            run.samples.cpu.push("cull", vec![ms(1.); 200]);
+        }
+        runs
+    };
+    let gate = |rows: &[&str]| {
+        let options = DiffOptions {
+            gated: rows.iter().map(|&it| it.into()).collect(),
+            ..gated()
+        };
+        outcome(&with_pass(1.), &with_pass(2.), &options)
+    };
+    assert_eq!(
+        [
+            gate(&[]),
+            gate(&["cull"]),
+            gate(&["gpu:cull"]),
+            gate(&["cpu:cull"])
+        ],
+        [Pass, Fail, Fail, Pass]
+    );
+}
+
+#[test]
+fn different_set_ups_are_listed_and_different_adapters_refused() {
+    let (mut a, mut b) = (runs(10., 0.001), runs(10., 0.001));
+    for run in &mut b {
+        run.meta.extend(
+            [
+                (key::ADAPTER, "other"),
+                (key::BACKEND, "Metal"),
+                ("size", "4k"),
+                ("prepass", "on"),
+            ]
+            .map(|(k, v)| (k.into(), v.into())),
+        );
+        run.samples.gpu.push("depth", vec![ms(1.)]);
+    }
+    a[0].meta.insert("gtao".into(), "on".into());
+    a[0].samples.cpu.push("sort", vec![ms(1.)]);
+    a[1].frames = 99;
+    let diff = diff(&a, &b, &gated());
+    let keys: Vec<_> = diff.settings.iter().map(|it| it.key.as_str()).collect();
+    assert_eq!(keys, ["adapter", "backend", "gtao", "prepass", "size"]);
+    let expected = [
+        "different_adapter",
+        "different_backend",
+        "mixed_settings",
+        "different_size",
+        "few_frames",
+    ];
+    assert_eq!(codes(&diff), expected);
+    assert_eq!(
+        (diff.added[0].name.as_str(), diff.removed[0].name.as_str()),
+        ("depth", "sort")
+    );
+    assert_eq!(diff.gate.unwrap().outcome, Refused);
+    assert_eq!(
+        outcome(
+            &a,
+            &b,
+            &DiffOptions {
+                allow_different_adapters: true,
+                ..gated()
+            }
+        ),
+        Pass
+    );
+}
+
+#[test]
+fn drift_is_reported() {
+    let mut b = runs(10., 0.001);
+    b[2].samples.frame.truncate(1);
+    let warming = (0..200).map(|frame| ms(9.5 + f64::from(frame) / 200.));
+    b[2].samples
+        .frame
+        .push(metric::GPU_ACTIVE, warming.collect());
+    assert_eq!(codes(&diff(&runs(10., 0.001), &b, &gated())), ["drift"]);
+}
+
+#[test]
+fn nothing_is_claimed_below_the_timers_resolution() {
+    let step = 0.065536;
+    let quantised = |steps: f64| {
+        let mut runs = runs(steps * step, 0.);
+        runs[0]
+            .meta
+            .insert(key::TIMESTAMP_RESOLUTION_NS.into(), 65536.into());
+        runs
+    };
+    for b in [3., 4.] {
+        let diff = diff(&quantised(3.), &quantised(b), &DiffOptions::default());
+        assert_eq!(
+            (diff.headline.verdict, codes(&diff)),
+            (Verdict::Inconclusive, vec!["below_resolution"])
+        );
+    }
+    let clear = diff(&quantised(3.), &quantised(6.), &DiffOptions::default());
+    assert_eq!(clear.headline.verdict, Verdict::Slower);
+}
+
+#[test]
+fn a_signed_row_has_a_delta_and_no_ratio() {
+    let with_offset = |offset| {
+        let mut run = run(10.);
+        run.samples
+            .frame
+            .push(metric::SUBMIT_TO_GPU_START, vec![ms(offset); 200]);
+        [run]
+    };
+    let diff = diff(
+        &with_offset(0.25),
+        &with_offset(0.75),
+        &DiffOptions::default(),
+    );
+    let change = diff.diff.frame.get(metric::SUBMIT_TO_GPU_START).unwrap();
+    assert_eq!(
+        (change.delta, change.ratio, change.interval),
+        (0.5, None, None)
+    );
+}
