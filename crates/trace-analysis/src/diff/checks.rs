@@ -24,7 +24,7 @@ const SET_UP: [&str; 6] = [
 const FEWEST_FRAMES: usize = 100;
 /// A run drifts if its trend comes to this much from start to end, and to more than noise.
 const DRIFT: f64 = 0.03;
-/// The chance that noise alone brings a comparison a warning of drift.
+/// The chance that noise alone brings a comparison a warning of drift, if parts are independent.
 const DRIFT_ERROR: f64 = 0.02;
 /// The trend is fitted to the medians of this many parts of a run, which are far less correlated
 /// than its frames.
