@@ -18,7 +18,7 @@ fn ab(sandbox: &Sandbox, a: &str, b: &str, flags: &str) -> Outcome {
 fn runs_are_balanced_kept_and_compared_as_pairs() {
     let sandbox = Sandbox::new();
     let game = line("log=order announce=pid");
-    let flags = "--runs 4 --frames 9 --skip 0 --env-a SIDE=A --env-b SIDE=B --env-b WORK_MS=60 \
+    let flags = "--runs 4 --frames 21 --skip 0 --env-a SIDE=A --env-b SIDE=B --env-b WORK_MS=40 \
                  -o runs --format json";
     let diff = ab(&sandbox, &game, &game, flags).json();
     assert_eq!(
@@ -27,7 +27,7 @@ fn runs_are_balanced_kept_and_compared_as_pairs() {
     );
     assert_eq!(
         (&diff["method"], &diff["a"]["frames"]),
-        (&"pairs".into(), &36.into())
+        (&"pairs".into(), &84.into())
     );
     assert!(
         diff["diff"]["cpu"]["update"]["ratio"].as_f64() > Some(2.),
