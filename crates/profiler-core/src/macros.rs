@@ -88,7 +88,7 @@ macro_rules! __record {
         if $crate::__private::is_recording() {
             $record(
                 $crate::__site!($kind, $name),
-                $crate::__private::Payload::new()$(.arg(::core::stringify!($key), &$value))*,
+                &$crate::__private::Payload::new()$(.arg(::core::stringify!($key), &$value))*,
             )
         } else {
             $off
@@ -98,7 +98,7 @@ macro_rules! __record {
         if $crate::__private::is_recording() {
             $record(
                 $crate::__site!($kind, ""),
-                $crate::__private::Payload::new()
+                &$crate::__private::Payload::new()
                     .name(::core::convert::AsRef::<str>::as_ref(&$name))
                     $(.arg(::core::stringify!($key), &$value))*,
             )

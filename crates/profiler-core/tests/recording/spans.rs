@@ -75,6 +75,7 @@ fn names_arguments_counters_markers_and_settings_arrive_as_given() {
         );
         span!("é".repeat(900), lost = 1);
         marker!("spawned", count = 2_usize);
+        marker!("plain");
         counter!("draws", 12);
         counter!(String::from("draws"), f64::NAN);
     });
@@ -86,6 +87,7 @@ fn names_arguments_counters_markers_and_settings_arrive_as_given() {
     );
     assert_eq!(trace.one(&"é".repeat(490))["args"]["truncated"], true);
     assert_eq!(trace.one("spawned")["args"]["count"], 2);
+    assert_eq!(trace.one("plain")["ph"], "i");
     assert_eq!(trace.one("draws")["args"], json!({"value": 12}));
     assert_eq!(
         trace.meta["events_dropped"], 1,
