@@ -131,7 +131,7 @@ impl Driver for WgpuDriver {
 
     fn add_buffer(&self, index: usize, queries: u32) -> bool {
         use wgpu::BufferUsages as Usages;
-        let buffer = |usage| {
+        let buffer = |queries: u32, usage| {
             self.device.create_buffer(&wgpu::BufferDescriptor {
                 label: LABEL,
                 size: u64::from(queries) * QUERY_BYTES,
@@ -139,9 +139,14 @@ impl Driver for WgpuDriver {
                 mapped_at_creation: false,
             })
         };
-        let made = checked(&self.device, || Buffers {
-            resolved: buffer(Usages::QUERY_RESOLVE | Usages::COPY_SRC),
-            mappable: buffer(Usages::MAP_READ | Usages::COPY_DST),
+        let made = checked(&self.device, || {
+            // A lost device makes invalid buffers in silence, and mapping one is an error. That must
+            // happen here, and not during the game's submit.
+            buffer(1, Usages::MAP_READ).map_async(wgpu::MapMode::Read, .., drop);
+            Buffers {
+                resolved: buffer(queries, Usages::QUERY_RESOLVE | Usages::COPY_SRC),
+                mappable: buffer(queries, Usages::MAP_READ | Usages::COPY_DST),
+            }
         });
         let mut buffers = lock(&self.buffers);
         let count = buffers.len().max(index + 1);

@@ -1,0 +1,11 @@
+//! The profiler on lavapipe with Vulkan validation on, and on wgpu's noop backend. The tests in
+//! `each` run once for each version of wgpu.
+
+#![cfg(target_os = "linux")]
+#![allow(clippy::duplicate_mod)]
+
+mod support;
+#[cfg(feature = "wgpu-30")]
+mod wgpu30;
+#[cfg(feature = "wgpu-31")]
+mod wgpu31;
