@@ -1,11 +1,11 @@
 //! A game that was started with tracing on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use trace_format::control::{self, Request};
 use trace_format::names::TRACE_VARIABLE;
 use trace_format::spec::Spec;
@@ -14,8 +14,10 @@ use trace_format::{Cut, convert_to_file};
 use super::process::{Process, wait_until};
 use super::watch::Watch;
 use crate::input::ReadArgs;
-use crate::interrupt;
+use crate::{interrupt, terminal};
 
+/// After this long without a sign of the profiler, the user is told what the wait is for.
+const SLOW_START: Duration = Duration::from_secs(10);
 /// How long a game gets to finish its trace when asked.
 const FINISHING: Duration = Duration::from_secs(10);
 /// How long a game gets to end by itself once its trace is whole.
@@ -59,6 +61,7 @@ impl Recording {
             .map_err(|path| anyhow!("the path {} is not Unicode", path.display()))?,
             ..spec.clone()
         };
+        check_writable(Path::new(&spec.out))?;
         let watch = Watch::new(&spec.out);
         Ok(Self {
             process: Process::start(command.env(TRACE_VARIABLE, spec.to_string()))?,
@@ -155,7 +158,12 @@ impl Recording {
     fn ending(&mut self, timeout: Option<Duration>) -> Ending {
         let mut ending = None;
         let mut exited_at = None;
+        let mut hint_at = timeout.is_none().then(|| Instant::now() + SLOW_START);
         wait_until(timeout, || {
+            let is_due = hint_at.take_if(|at| Instant::now() > *at).is_some();
+            if is_due && self.process.listeners().is_empty() {
+                terminal::note("still waiting for the command to call `Session::from_env()`");
+            }
             ending = match self.process.status() {
                 Some(status) if !status.success() => Some(Ending::Exited(status)),
                 _ if self.watch.whole().is_some() => Some(Ending::Whole),
@@ -189,6 +197,15 @@ impl Recording {
             asking.is_finished() || interrupt::count() > 1
         });
     }
+}
+
+/// A game that cannot write its trace runs on untraced, and the wait for it would never end.
+fn check_writable(out: &Path) -> Result<()> {
+    ensure!(!out.is_dir(), "{} is a folder", out.display());
+    let mut folders = out.ancestors().skip(1);
+    let folder = folders.find(|it| it.exists()).unwrap_or(out);
+    let probe = tempfile::tempfile_in(folder).map(drop);
+    probe.with_context(|| format!("cannot write {}", out.display()))
 }
 
 fn failure(status: ExitStatus) -> Option<String> {

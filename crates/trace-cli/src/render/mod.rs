@@ -20,6 +20,7 @@ const USUAL_ROWS: usize = 60;
 /// Milliseconds in a table's cell.
 fn cell_ms(ms: f64) -> String {
     match ms.abs() {
+        1e8.. => format!("{ms:.2e}"),
         10_000.0.. => format!("{ms:.0}"),
         _ => format!("{ms:.3}"),
     }

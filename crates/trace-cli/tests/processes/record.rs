@@ -97,6 +97,8 @@ fn an_earlier_trace_is_not_taken_for_the_new_one() {
     sandbox
         .run(&["record", "--", "./absent"])
         .assert_error(&["cannot start", "absent"]);
+    let below_a_file = run(&mut record(&sandbox, "-o traces/t.json/t.json", ""));
+    below_a_file.assert_error(&["cannot write"]);
     assert_eq!(frames_in_whole_trace(&sandbox), 8);
 }
 
