@@ -45,7 +45,7 @@ pub(crate) fn row(values: impl IntoIterator<Item = Nanos>) -> Option<Row> {
 }
 
 fn middle_ms(values: &mut [Nanos]) -> f64 {
-    let is_even = values.len() % 2 == 0;
+    let is_even = values.len().is_multiple_of(2);
     let (below, &mut upper, _) = values.select_nth_unstable(values.len() / 2);
     match below.iter().max() {
         Some(lower) if is_even => (lower.0 as f64 + upper.0 as f64) / 2e6,

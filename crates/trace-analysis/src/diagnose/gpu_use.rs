@@ -64,7 +64,8 @@ pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
     let (layout, gpu) = (&analysis.layout, &analysis.gpu[device]);
     let (mut active, mut idle, mut long_gaps) = (Nanos::ZERO, Nanos::ZERO, 0);
     // The longest gap and the latest end so far, each with its frame's ID.
-    let (mut longest, mut latest): (Option<(Nanos, u64)>, Option<(Nanos, u64)>) = (None, None);
+    let mut longest: Option<(Nanos, u64)> = None;
+    let mut latest: Option<(Nanos, u64)> = None;
     for (frame, pass) in passes(analysis, device) {
         let id = layout.frames[frame].id;
         let (end, earlier) = latest.unwrap_or((pass.start, id));

@@ -21,6 +21,14 @@ struct Sum {
     frame: u32,
 }
 
+impl Sum {
+    fn add(&mut self, time: Nanos) {
+        // `+=` would borrow a packed field.
+        let sum = self.time + time;
+        self.time = sum;
+    }
+}
+
 impl Series {
     pub(crate) fn times(&self) -> impl ExactSizeIterator<Item = Nanos> {
         self.sums.iter().map(|sum| sum.time)
@@ -95,7 +103,7 @@ impl SeriesBuilder {
             .into_iter()
             .find(|&at| sums.get(at).is_some_and(|sum| sum.frame == frame))
         {
-            Some(at) => sums[at].time = sums[at].time + time,
+            Some(at) => sums[at].add(time),
             None => sums.push(Sum { time, frame }),
         }
     }
@@ -108,7 +116,7 @@ impl SeriesBuilder {
             series.sums.dedup_by(|later, kept| {
                 let same = later.frame == kept.frame;
                 if same {
-                    kept.time = kept.time + later.time;
+                    kept.add(later.time);
                 }
                 same
             });

@@ -22,9 +22,10 @@ pub(super) fn facts(stats: &Stats) -> Vec<Fact> {
         .filter_map(Value::as_object);
     let mut facts = Vec::new();
     for (index, device) in [meta].into_iter().chain(others).enumerate() {
-        let number = (index > 0)
-            .then(|| format!("[GPU {}] ", index + 1))
-            .unwrap_or_default();
+        let number = match index {
+            0 => String::new(),
+            _ => format!("[GPU {}] ", index + 1),
+        };
         facts.push(("Adapter", adapter(device).map(|adapter| number + &adapter)));
         facts.push(("GPU clock", gpu_clock(device)));
     }
