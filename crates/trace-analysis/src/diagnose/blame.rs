@@ -11,10 +11,12 @@ use std::ops::RangeInclusive;
 use trace_format::Nanos;
 
 use super::overruns::{Overrun, Overruns, Part};
+use super::waits::Awaited;
 use crate::Analysis;
 
-/// The share of a marked wait's excess that a cause must explain. It is small because a frame that
-/// just misses vsync waits a whole refresh longer.
+/// The share of a marked wait's excess that its causes must explain.
+const HALF: f64 = 0.5;
+/// The same under vsync, where a frame that is just too late waits a whole refresh longer.
 const SOME: f64 = 0.2;
 /// The share of a span's excess that something else must explain for it to count as a wait.
 const MOST: f64 = 0.75;
@@ -96,8 +98,20 @@ impl Blame<'_, '_> {
             .near(index)
             .filter(|it| it.is_wait() && it.thread != wait.thread && it.frame < wait.frame);
         let excess = wait.excess();
+        let trace = self.analysis.layout.trace;
+        let paces = |it: Overrun| matches!(it.part, Part::Wait(name) if Awaited::by(trace.name(name)).paces());
+        let is_paced = self.near(index).any(paces);
+        // Without vsync, a thread's own work does not make its waits longer.
+        let causes = work().filter(|it| is_paced || it.thread != wait.thread);
+        let causes: Vec<_> = causes.chain(taken).collect();
+        // Several may share the fault, as when the GPU lowers its clock and every pass slows.
+        let explained = causes
+            .iter()
+            .map(|it| it.excess_within(window).max(Nanos::ZERO));
+        let explained = explained.sum::<Nanos>().0 as f64 / excess.0 as f64;
+        let suffices = explained >= if is_paced { SOME } else { HALF };
         most_within(work().filter(Overrun::is_pass), window, excess, MOST)
-            .or_else(|| most_within(work().chain(taken), window, excess, SOME))
+            .or_else(|| most_within(causes.into_iter(), window, excess, 0.0).filter(|_| suffices))
             .or_else(|| most_within(inner_waits, window, excess, MOST))
     }
 

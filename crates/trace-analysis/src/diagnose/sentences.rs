@@ -98,16 +98,18 @@ fn clause(analysis: &Analysis, cause: &Overrun, name: &str) -> String {
 /// What else the trace tells about a cause.
 fn detail(analysis: &Analysis, cause: &Overrun) -> Option<String> {
     if awaits_gpu(analysis, cause) {
-        let is_timed = analysis
-            .gpu
-            .iter()
-            .any(|gpu| gpu.frame(cause.frame).is_some());
-        return Some(match woke_late(analysis, cause) {
-            Some(late) => format!(" The thread woke {} after the GPU had finished.", ms(late)),
-            None if is_timed => {
-                " No pass explains it: the GPU started late, or ran other work.".into()
-            }
-            None => " The frame has no complete GPU data to explain it.".into(),
+        let gpu = analysis.gpu.iter().find_map(|gpu| gpu.frame(cause.frame));
+        let late_start = gpu.and_then(|gpu| gpu.submit_to_start);
+        let late_start = late_start.filter(|late| late.0 > cause.excess().0 / 2);
+        return Some(match (woke_late(analysis, cause), late_start) {
+            (Some(late), _) => format!(" The thread woke {} after the GPU had finished.", ms(late)),
+            (_, Some(late)) => format!(
+                " The first pass began {} after its submit, as when a driver compiles a shader or \
+                 the GPU has other work.",
+                ms(late)
+            ),
+            _ if gpu.is_some() => " No timed pass explains it.".into(),
+            _ => " The frame has no complete GPU data to explain it.".into(),
         });
     }
     let thread = &analysis.layout.threads[cause.thread?];

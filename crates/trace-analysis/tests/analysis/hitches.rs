@@ -87,6 +87,23 @@ fn an_unmarked_wait_for_a_slow_pass_is_the_passes_fault() {
 }
 
 #[test]
+fn a_wait_keeps_the_blame_unless_passes_together_explain_it() {
+    for (share, cause) in [(0., "wait idle"), (0.25, "c")] {
+        let sketch = one_slow_frame(|sketch, id, at, extra| {
+            let (submitted, end, step) =
+                (at + 1. + extra * 0.2, at + 10. + extra, 2. + extra * share);
+            sketch.frame(id, [at, end]);
+            sketch.span(MAIN, id, event::SUBMIT, [at, submitted]);
+            sketch.wait(MAIN, id, "wait idle", [submitted, end]);
+            let edge = |place: f64| end - place * step - if place > 0. { step * 0.1 } else { 0. };
+            let pass = |name, place| (name, [edge(place + 1.), edge(place)]);
+            sketch.gpu(2, id, &[pass("a", 2.), pass("b", 1.), pass("c", 0.)]);
+        });
+        assert_causes(sketch, &[(20, Gpu, cause)], share);
+    }
+}
+
+#[test]
 fn time_inside_or_between_frames_that_no_span_covers_is_named() {
     for inside in [0., 1.] {
         let sketch = one_slow_frame(|sketch, id, at, extra| {
