@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail};
 use trace_format::control::{self, Game, Request};
 use trace_format::names::TRACE_VARIABLE;
 use trace_format::write::TraceFile;
-use trace_format::{Cut, ReadOptions, Trace, Warning, convert_to_file};
+use trace_format::{ReadOptions, Trace, Warning};
 
-use crate::interrupt;
+use crate::{files, interrupt};
 
 /// The game with that process ID, or without one the only game that listens.
 pub(crate) fn choose_game(pid: Option<u32>) -> Result<Game> {
@@ -37,7 +37,7 @@ fn only(games: Vec<Game>) -> Result<Game> {
 }
 
 /// Asks a game for a trace, and saves it whole at `path`. If Ctrl-C, the time-out or the game's
-/// end cuts it short, the frames so far are saved, and the trace's warnings say so.
+/// end cuts it short, the frames so far are saved, with a note that says so.
 pub(crate) fn fetch(
     game: &Game,
     request: Request,
@@ -60,14 +60,11 @@ pub(crate) fn fetch(
         Ok(trace) => trace,
         Err(error) => return file.discard().with_context(cannot_write).and(Err(error)),
     };
-    let written = match trace.warnings.iter_mut().find(|it| it.code == Warning::CUT) {
-        None => file.write_all(&text).and_then(|()| file.finish()).map(drop),
-        Some(warning) => {
-            warning.message = "the recording ended early; the trace holds the frames so far".into();
-            file.discard()
-                .and_then(|()| convert_to_file(&trace, &Cut::Whole, path))
-                .map(drop)
-        }
+    let written = if trace.warnings.iter().any(|it| it.code == Warning::CUT) {
+        file.discard()
+            .and_then(|()| files::save_repaired(&mut trace, path))
+    } else {
+        file.write_all(&text).and_then(|()| file.finish()).map(drop)
     };
     written.with_context(cannot_write)?;
     Ok(trace)

@@ -1,10 +1,13 @@
 //! Writing output files without losing anything.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use serde_json::json;
+use trace_format::names::key;
+use trace_format::{Cut, Trace, Warning, convert_to_file};
 
 /// Writes `path` through a temporary file, so that what was there is replaced only by a whole
 /// result. Folders are created. It refuses to replace one of `inputs`.
@@ -48,6 +51,20 @@ fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> R
     let value = fill(temporary.as_file())?;
     temporary.persist(&path).map_err(|failed| failed.error)?;
     Ok(value)
+}
+
+/// Saves a trace that was cut short as a whole one, with a note that later readers will show.
+pub(crate) fn save_repaired(trace: &mut Trace, path: &Path) -> io::Result<()> {
+    let note = "the recording ended early; the trace holds the frames so far";
+    let notes = trace.meta.entry(key::NOTES).or_insert_with(|| json!([]));
+    if let Some(notes) = notes.as_array_mut() {
+        notes.push(note.into());
+    }
+    // The note stands for what the reader found at the cut.
+    trace
+        .warnings
+        .retain(|warning| ![Warning::CUT, "unbound_flow"].contains(&warning.code));
+    convert_to_file(trace, &Cut::Whole, path).map(drop)
 }
 
 /// The first of `name(1)`, `name(2)` and so on at which there is nothing yet.

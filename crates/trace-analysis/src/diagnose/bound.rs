@@ -127,10 +127,12 @@ impl Load<'_> {
     }
 
     fn serial_loop(&self) -> Option<Finding> {
+        (self.share(self.serial?.turn) >= 0.85).then(|| self.slower_side())?
+    }
+
+    /// Which side of a serial loop takes longer.
+    fn slower_side(&self) -> Option<Finding> {
         let (work, gpu) = self.serial_parts()?;
-        if self.share(work + gpu) < 0.85 {
-            return None;
-        }
         let limit = match (gpu > work * DOMINANT, work > gpu * DOMINANT) {
             (true, _) => Limit::Gpu,
             (_, true) => Limit::Cpu,
@@ -164,6 +166,9 @@ impl Load<'_> {
         let wait = longest.filter(|wait| wait.ms >= self.between_frames);
         let takes_turns = self.share(self.any_thread_works) >= SATURATED;
         if takes_turns && wait.is_none_or(|wait| wait.awaited == Awaited::Other) {
+            if let Some(finding) = self.slower_side() {
+                return finding;
+            }
             let works = ms(self.any_thread_works);
             let turns = "on the busiest thread, but threads take turns";
             return (
@@ -239,7 +244,10 @@ impl Load<'_> {
     }
 
     fn headroom(&self) -> f64 {
-        let serial = self.serial_parts().map_or(0.0, |(work, gpu)| work + gpu);
+        let serial = self
+            .serial_parts()
+            .and(self.serial)
+            .map_or(0.0, |it| it.turn);
         let busy = serial
             .max(self.cpu_work)
             .max(self.gpu_active.unwrap_or(0.0));

@@ -25,7 +25,7 @@ pub(super) struct Load<'t> {
     pub(super) unspanned: f64,
     /// From the end of the `frame` event to the next one's start.
     pub(super) between_frames: f64,
-    /// The time in which at least one thread works.
+    /// The time in which at least one thread works, or waits for the GPU in a serial loop.
     pub(super) any_thread_works: f64,
     /// How long the frame's thread sleeps outside its waits, where the trace tells.
     pub(super) unmarked_sleep: Option<f64>,
@@ -44,6 +44,8 @@ pub(super) struct Serial<'t> {
     pub(super) wait: Wait<'t>,
     /// That thread's work.
     pub(super) work: f64,
+    /// Its work and that wait together. On a noisy machine this is well over their medians' sum.
+    pub(super) turn: f64,
 }
 
 impl<'t> Load<'t> {
@@ -57,16 +59,23 @@ impl<'t> Load<'t> {
         let interval = median_ms(analysis.intervals()).filter(|&ms| ms > 0.0)?;
         let gpu = device.map_or(&[][..], |device| &analysis.gpu[device].frames);
         let waits = waits(analysis);
-        let serial = gpu_waiter(analysis, device, interval).and_then(|(thread, name)| {
-            let name = layout.trace.name(name);
-            let wait = *waits.iter().find(|wait| wait.name == name)?;
-            let work = median_ms(CpuMetrics::work_of(layout, thread))?;
-            Some(Serial { wait, work })
+        let waiter = gpu_waiter(analysis, device, interval);
+        let serial = waiter.and_then(|(thread, name)| {
+            let series = analysis.cpu().spans.iter().find(|it| it.name == name)?;
+            let work = CpuMetrics::work_of(layout, thread);
+            let turns = work
+                .iter()
+                .map(|&(frame, work)| work + series.in_frame(frame).unwrap_or_default());
+            Some(Serial {
+                wait: *waits.iter().find(|it| it.name == layout.trace.name(name))?,
+                work: median_ms(work.iter().map(|it| it.1))?,
+                turn: median_ms(turns)?,
+            })
         });
         let unspanned = frames
             .iter()
             .map(|it| spans[&it.thread].outside(it.start(), it.slice.end()));
-        let working = working(analysis);
+        let working = working(analysis, waiter.map(|(_, name)| name));
         let working = frames
             .iter()
             .map(|it| working.within(it.start(), it.until()));
@@ -142,14 +151,15 @@ fn gpu_waiter(
     best.map(|(waiter, _)| waiter)
 }
 
-/// The time in which any thread is in a frame's slice and not in a wait.
-fn working(analysis: &Analysis) -> Cover {
+/// The time in which any thread is in a frame's slice, and in no wait but `gpu_wait`.
+fn working(analysis: &Analysis, gpu_wait: Option<Name>) -> Cover {
     let layout = &analysis.layout;
     Cover::of_stretches(layout.selected_threads().flat_map(|(_, thread)| {
         let counted = thread
             .slices()
             .filter(|it| layout.frames.counting(it).is_some());
-        Cover::of(counted).without(&Cover::of(layout.waits(thread)))
+        let waits = layout.waits(thread).filter(|it| Some(it.name) != gpu_wait);
+        Cover::of(counted).without(&Cover::of(waits))
     }))
 }
 

@@ -32,8 +32,13 @@ pub(super) fn hitch(analysis: &Analysis, cause: &Overrun, effects: &[Slow]) -> O
             Nanos::ZERO => "which most frames do not have".into(),
             _ => format!("{} more than usual", ms(cause.excess())),
         };
+        let share = cause.excess().as_millis() / (worst.time - worst.usual).as_millis();
+        let rest = match share {
+            ..0.5 => format!(" That is {:.0}% of the delay.", share.max(0.0) * 100.0),
+            _ => String::new(),
+        };
         format!(
-            "against a usual {}: {owner}{what}, {usual}.",
+            "against a usual {}: {owner}{what}, {usual}.{rest}",
             ms(worst.usual)
         )
     };

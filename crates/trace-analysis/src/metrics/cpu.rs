@@ -35,10 +35,13 @@ impl CpuMetrics {
     }
 
     /// One thread's work in each frame that it took part in.
-    pub(crate) fn work_of(layout: &Layout, thread: usize) -> Vec<Nanos> {
+    pub(crate) fn work_of(layout: &Layout, thread: usize) -> Vec<(usize, Nanos)> {
         let mut covered = PerFrame::new(layout.frames.len());
         cover_work(layout, thread, &mut covered, |_, _| {});
-        covered.drain().map(|(_, union)| union.length).collect()
+        covered
+            .drain()
+            .map(|(frame, it)| (frame, it.length))
+            .collect()
     }
 }
 

@@ -41,6 +41,16 @@ fn each_loop_is_judged_by_what_holds_it_up() {
 }
 
 #[test]
+fn a_noisy_serial_loop_is_still_judged_as_one() {
+    // Each side is slow in a third of the frames, so their medians add up to half the interval's.
+    let costs = |id| [[9., 1., 6.], [1., 1., 14.], [1., 1., 6.]][id as usize % 3];
+    for shape in [Shape::Serial, Shape::RenderThread] {
+        let bound = simulate(shape, costs).diagnose().bound;
+        assert_eq!(bound.verdict, Limit::Gpu, "{shape:?}: {bound:?}");
+    }
+}
+
+#[test]
 fn headroom_is_less_the_longer_side_or_in_a_serial_loop_less_both() {
     let overlapped = simulate(Shape::Paced(25.), |_| [2., 1., 5.])
         .diagnose()

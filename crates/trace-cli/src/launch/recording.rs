@@ -9,12 +9,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use trace_format::control::{self, Request};
 use trace_format::names::TRACE_VARIABLE;
 use trace_format::spec::Spec;
-use trace_format::{Cut, convert_to_file};
 
 use super::process::{Process, wait_until};
 use super::watch::Watch;
 use crate::input::ReadArgs;
-use crate::{interrupt, terminal};
+use crate::{files, interrupt, terminal};
 
 /// After this long without a sign of the profiler, the user is told what the wait is for.
 const SLOW_START: Duration = Duration::from_secs(10);
@@ -143,12 +142,12 @@ impl Recording {
         let Some((part, whole)) = self.watch.part() else {
             return Ok(None);
         };
-        let Ok(trace) = ReadArgs::default().load_with_details(&part) else {
+        let Ok(mut trace) = ReadArgs::default().load_with_details(&part) else {
             return Ok(None);
         };
         let has_slices = trace.lanes.iter().any(|lane| !lane.slices.is_empty());
         if has_slices {
-            let written = convert_to_file(&trace, &Cut::Whole, &whole);
+            let written = files::save_repaired(&mut trace, &whole);
             written.with_context(|| format!("cannot repair {}", part.display()))?;
         }
         fs::remove_file(&part).with_context(|| format!("cannot remove {}", part.display()))?;

@@ -99,7 +99,7 @@ fn a_recording_that_is_cut_short_is_saved_whole() {
         .run(&[&["attach", &game.pid()], &flags[..]].concat())
         .json();
     assert!(
-        stats["frames"].as_u64() > Some(0) && stats["warnings"][0]["code"] == "cut_file",
+        stats["frames"].as_u64() > Some(0) && stats["warnings"][0]["code"] == "note",
         "{stats}"
     );
     let saved = std::fs::read(sandbox.path("t.json")).unwrap();

@@ -109,7 +109,7 @@ fn a_crash_leaves_a_repaired_trace_and_an_error() {
         "--skip 0 -o traces/t.json",
         "frames=30 then=abort",
     ));
-    outcome.assert_error(&["the command failed"]);
+    outcome.assert_error(&["the command failed", "ended early"]);
     assert!(outcome.stdout.contains("update") && frames_in_whole_trace(&sandbox) >= 29);
 }
 
@@ -149,7 +149,7 @@ fn ctrl_c_leaves_a_whole_trace_even_behind_a_wrapper() {
     let pid = announced(&sandbox.path("pid"));
     crate::press_ctrl_c(&child);
     let stats = Outcome::from(child.wait_with_output().unwrap()).json();
-    // A repaired trace would lack the last frames, and the writer's own count would be stale.
-    assert!(frames_in_whole_trace(&sandbox) >= 20 && stats["meta"]["frames"].as_u64() >= Some(20));
+    // A trace that had to be repaired would have a note.
+    assert!(frames_in_whole_trace(&sandbox) >= 20 && !stats.to_string().contains("ended early"));
     assert!(!answers(pid));
 }
