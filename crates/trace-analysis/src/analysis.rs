@@ -32,6 +32,7 @@ impl<'t> Analysis<'t> {
             warnings,
         };
         let found = [
+            analysis.unfinished(),
             analysis.missing(),
             analysis.uncalibrated(),
             analysis.captured(),
@@ -96,6 +97,19 @@ impl<'t> Analysis<'t> {
     pub(crate) fn expects_gpu_data(&self) -> bool {
         let meta = &self.layout.trace.meta;
         !self.gpu.is_empty() || meta.get(key::GPU_TIMESTAMPS) == Some(&true.into())
+    }
+
+    fn unfinished(&self) -> Option<Warning> {
+        let trace = self.layout.trace;
+        // The reader has reported those that it found without an end.
+        if trace.warnings.iter().any(|it| it.code == "unclosed_slice") {
+            return None;
+        }
+        let slices = trace.lanes.iter().flat_map(|lane| &lane.slices);
+        let slices = slices.filter(|slice| slice.is_unfinished());
+        let names = words::list(slices.map(|slice| format!("`{}`", trace.name(slice.name))));
+        let message = format!("left out of the statistics because they never ended: {names}");
+        (!names.is_empty()).then(|| Warning::new("unfinished_spans", message))
     }
 
     fn missing(&self) -> Option<Warning> {

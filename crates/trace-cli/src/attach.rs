@@ -16,7 +16,7 @@ use crate::{files, interrupt};
 pub(crate) fn choose_game(pid: Option<u32>) -> Result<Game> {
     match pid {
         Some(pid) => control::game(pid).with_context(|| {
-            format!("process {pid} does not answer; a game listens if it starts with {TRACE_VARIABLE}=listen")
+            format!("process {pid} does not answer; a game needs {TRACE_VARIABLE}=listen")
         }),
         None => only(control::games()),
     }

@@ -98,8 +98,8 @@ impl Blame<'_, '_> {
             .near(index)
             .filter(|it| it.is_wait() && it.thread != wait.thread && it.frame < wait.frame);
         let excess = wait.excess();
-        let trace = self.analysis.layout.trace;
-        let paces = |it: Overrun| matches!(it.part, Part::Wait(name) if Awaited::by(trace.name(name)).paces());
+        let awaited = |name| Awaited::by(self.analysis.layout.trace.name(name));
+        let paces = |it: Overrun| matches!(it.part, Part::Wait(name) if awaited(name).paces());
         let is_paced = self.near(index).any(paces);
         // Without vsync, a thread's own work does not make its waits longer.
         let causes = work().filter(|it| is_paced || it.thread != wait.thread);

@@ -94,6 +94,7 @@ fn incomplete_unfinished_and_absent_frames_stay_out_and_are_reported() {
         [
             "events_dropped",
             "note",
+            "unfinished_spans",
             "gpu_frames_missing",
             "captured_frames"
         ]

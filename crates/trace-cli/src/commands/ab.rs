@@ -34,7 +34,8 @@ pub(crate) struct Args {
     #[arg(value_name = "CMD B")]
     b: String,
     /// Runs of each command
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..10_000))]
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..10_000))]
     runs: u32,
     /// Runs of each command that come first and are thrown away
     #[arg(long, value_name = "N", default_value_t = 1)]

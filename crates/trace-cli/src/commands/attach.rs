@@ -23,7 +23,8 @@ pub(crate) struct Args {
     /// The game's process ID [default: the only game that listens]
     pid: Option<u32>,
     /// Frames to record
-    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 300)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     frames: u64,
     /// Take the frames that the flight recorder (hitch=) holds, instead of the next ones
     #[arg(long, conflicts_with = "frames")]

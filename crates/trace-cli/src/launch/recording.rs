@@ -102,9 +102,10 @@ impl Recording {
                 Err(anyhow!("{trouble}, and wrote no trace"))
             }
             (None, trouble) => Err(anyhow!(
-                "{}, and wrote no trace.\nThe program must call `Session::from_env()` and `frame()`, \
-                 run for more than the {} frames\nthat --skip lets pass, and have no --trace flag or \
-                 {TRACE_VARIABLE} of its own.",
+                "{}, and wrote no trace.\n\
+                 The program must call `Session::from_env()` and `frame()`, run for more than the \
+                 {} frames\nthat --skip lets pass, and have no --trace flag or {TRACE_VARIABLE} \
+                 of its own.",
                 trouble.as_deref().unwrap_or("the command ended"),
                 self.skip,
             )),

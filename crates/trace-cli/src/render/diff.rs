@@ -35,10 +35,11 @@ impl Printable for Diff {
             Method::Runs => "t-intervals on the runs' medians",
             Method::Pairs => "t-intervals on the medians of pairs of runs",
         };
+        let method = format!("{method}. The headline's intervals are wider: 98% for all together");
         let facts = [
             ("A", side(&self.a)),
             ("B", side(&self.b)),
-            ("Method", method.into()),
+            ("Method", method),
         ];
         document.facts(facts.map(|(label, text)| (label, Some(text))));
         let settings = self.settings.iter().map(|setting| {

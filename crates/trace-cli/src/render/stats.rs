@@ -139,7 +139,7 @@ fn closing(stats: &Stats) -> String {
             "No spikes: no frame interval is over 1.5 times the median.".into()
         }
         _ => format!(
-            "{} over 1.5 times the median interval: {spikes}. `trace-cli diagnose` gives the causes.",
+            "{} over 1.5 times the median interval: {spikes}. `trace-cli diagnose` says why.",
             words::count(stats.spikes.len(), "spike")
         ),
     }
