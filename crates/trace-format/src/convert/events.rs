@@ -9,7 +9,7 @@ use super::Converted;
 use super::arrows::{Arrows, Bind};
 use super::cut::Kept;
 use super::ids::{Ids, usable};
-use crate::names::{arg, event, pid};
+use crate::names::{arg, category, event, pid};
 use crate::write::{Event, Lanes, Track, Writer};
 use crate::{EventId, Id, InstantScope, Lane, Nanos, Slice, SliceRef, Trace};
 
@@ -208,12 +208,20 @@ impl<'a, W: Write> Output<'a, W> {
         Ok(self.arrows.backward)
     }
 
-    pub(super) fn finish(self) -> io::Result<Converted> {
+    pub(super) fn finish(mut self, is_empty: bool) -> io::Result<Converted> {
         let track = self.tracks.first().copied().unwrap_or(Track {
             pid: pid::CPU,
             tid: pid::CPU,
         });
-        self.writer.finish(&self.kept.meta(), track)?;
+        let meta = self.kept.meta();
+        // To Perfetto, a trace without any timed event looks like an import that failed.
+        if is_empty && meta.is_empty() {
+            let info = self.writer.event(b'i', event::TRACE_INFO, track);
+            info.category(category::PROFILER)
+                .instant(Nanos::ZERO)
+                .end()?;
+        }
+        self.writer.finish(&meta, track)?;
         Ok(self.converted)
     }
 

@@ -56,13 +56,14 @@ pub struct Converted {
 /// ```
 pub fn convert(trace: &Trace, cut: &Cut, out: impl Write) -> io::Result<Converted> {
     let kept = Kept::new(trace, cut)?;
-    let shift = kept.extent().map_or(Ok(Nanos::ZERO), shift)?;
+    let extent = kept.extent();
+    let shift = extent.map_or(Ok(Nanos::ZERO), shift)?;
     let mut output = Output::new(&kept, shift, out);
     output.threads()?;
     output.async_slices()?;
     output.counters()?;
     let lost_arrows = output.arrows()?;
-    let mut converted = output.finish()?;
+    let mut converted = output.finish(extent.is_none())?;
     if lost_arrows > 0 {
         let arrows = counted(lost_arrows, "arrow");
         let message = format!("left out {arrows} whose target starts no later than its source");

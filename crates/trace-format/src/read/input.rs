@@ -1,6 +1,7 @@
 //! From the bytes of a file to UTF-8.
 
-use std::io::{self, Cursor, Read};
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -47,6 +48,31 @@ fn read_head(input: &mut Input<'_>) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     input.take(4).read_to_end(&mut head)?;
     Ok(head)
+}
+
+/// Whether a file is known to unpack to more than `max_bytes`. Reading would find that out too, but
+/// only after filling memory with the events that come before the limit.
+pub(super) fn is_too_large(file: &mut File, max_bytes: u64) -> io::Result<bool> {
+    /// No gzip file unpacks to more than this many times its size.
+    const BEST_RATIO: u64 = 1032;
+    const SAMPLE: u64 = 8 << 20;
+    let metadata = file.metadata()?;
+    let length = metadata.len();
+    if !metadata.is_file() || length > max_bytes || length.saturating_mul(BEST_RATIO) <= max_bytes {
+        return Ok(length > max_bytes);
+    }
+    let mut unpacked = MultiGzDecoder::new(&*file).take(SAMPLE);
+    // A plain or damaged file fails here, and is left to the reader.
+    let sample = io::copy(&mut unpacked, &mut io::sink()).unwrap_or(0);
+    let packed = (&*file).stream_position()?;
+    let mut total = sample;
+    // The whole file is unpacked twice only if its start suggests that it is near the limit.
+    if sample == SAMPLE && sample.saturating_mul(length) / packed.max(1) > max_bytes / 2 {
+        unpacked.set_limit(max_bytes.saturating_add(1).saturating_sub(sample));
+        total += io::copy(&mut unpacked, &mut io::sink()).unwrap_or(0);
+    }
+    file.rewind()?;
+    Ok(total > max_bytes)
 }
 
 /// Whether an error only says that the writer went away.

@@ -97,8 +97,8 @@ fn open(path: &Path, max_bytes: u64) -> Result<File, Cause> {
     if path.is_dir() {
         return Err(Cause::NotATrace("it is a folder".into()));
     }
-    let file = File::open(path)?;
-    if file.metadata()?.len() > max_bytes {
+    let mut file = File::open(path)?;
+    if input::is_too_large(&mut file, max_bytes)? {
         return Err(Cause::TooLarge(max_bytes));
     }
     Ok(file)

@@ -14,7 +14,7 @@ const A: &str = r#"{"ph":"X","name":"é😀","ts":1,"dur":2,"pid":1,"tid":1}"#;
 const B: &str = r#"{"args":{"a":[{},{"ph":"X"}]},"dur":"3.5","tid":"1","pid":1,"ts":" 4","name":"\u00e9\ud83d\ude00","ph":"X"}"#;
 const BOTH: [(&str, u64, i64); 1] = [("é😀", 2, 5_500)];
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Default::default());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()

@@ -4,6 +4,7 @@ use std::io::{Read, repeat};
 
 use trace_format::{Cause, ReadOptions};
 
+use crate::forms::gzip;
 use crate::{error, parents, read, totals};
 
 /// Reads `start` followed by one byte for ever.
@@ -40,6 +41,31 @@ fn endless_input_meets_a_limit() {
             Cause::TooLarge(1_048_576)
         ));
     }
+}
+
+#[test]
+fn a_file_that_unpacks_past_the_limit_is_refused_before_any_event_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("packed");
+    let parts = [gzip(b"["), gzip(&[b' '; 1 << 20]).repeat(12), gzip(b"]")];
+    std::fs::write(&path, parts.concat()).unwrap();
+    let size = (12 << 20) + 2;
+    let progress = |_| panic!("it was read");
+    let options = ReadOptions {
+        max_bytes: size - 1,
+        progress: Some(&progress),
+        ..Default::default()
+    };
+    let refusal = trace_format::read_file(&path, options).unwrap_err();
+    assert!(matches!(refusal.cause, Cause::TooLarge(_)));
+    let options = ReadOptions {
+        max_bytes: size,
+        ..Default::default()
+    };
+    assert_eq!(
+        trace_format::read_file(&path, options).unwrap().warnings,
+        []
+    );
 }
 
 #[test]

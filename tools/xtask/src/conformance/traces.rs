@@ -119,14 +119,6 @@ fn converts_whole(context: &Context, trace: &Path, before: &Value) -> Result<()>
     }
 
     let events = events(&converted)?;
-    // Perfetto reports an import without any timed event as a problem.
-    if events.iter().all(|event| event["ph"] == "M") {
-        ensure!(
-            Total::of_table(&before["slices"])?.count == 0,
-            "no slice was written"
-        );
-        return Ok(());
-    }
     loads_whole(&converted)?;
     let finished = "select count(*) as count, ifnull(sum(dur), 0) as total_ns from slice \
                     where extract_arg(arg_set_id, 'args.unfinished') is null";
