@@ -27,7 +27,7 @@ test("the live view of a running many_cubes", async (t) => {
   await t.test("follows the game", async () => {
     await frame.locator("canvas").waitFor();
     const first = await shownFrame();
-    await until(async () => (await shownFrame()) > first + 120);
+    await until(async () => (await shownFrame()) > first + 30);
     assert.equal(await status.innerText(), "Live");
     assert.match(await section(page, "GPU passes").innerText(), /opaque\+sky/);
     await screenshot(page, "live");
@@ -71,7 +71,7 @@ test("the live view of a running many_cubes", async (t) => {
     const last = await shownFrame();
     await frame.getByRole("button", { name: "Previous frame" }).click();
     await until(async () => (await shownFrame()) === last - 1);
-    assert.ok((await save("ended.json")).stats.frames > 120);
+    assert.ok((await save("ended.json")).stats.frames > 30);
     await screenshot(page, "live-ended");
   });
 

@@ -237,7 +237,7 @@ test("programs start only with --allow-run", async (t) => {
     ["runs/1.json", 12, "off"],
   );
   await refuses("record", { command: ["echo", "not the protocol"] }, /wrote no trace/);
-  await refuses("record", { command: ["sleep", "100"], timeout_s: 1 }, /timeout_s allows more/);
+  await refuses("record", { command: ["sleep", "100"], timeout_s: 1 }, /timed out.*timeout_s/);
 });
 
 test("a program that it started does not outlive the server", async (t) => {

@@ -3,14 +3,25 @@
 import uPlot from "uplot";
 import { card, h } from "./dom.js";
 import { bytes, count, figure, tick } from "./format.js";
-import { axis, createPlot } from "./plot.js";
+import { WHOLE_STEPS, axis, createPlot } from "./plot.js";
 import { css } from "./theme.js";
 import { showTooltip } from "./tooltip.js";
 
 /** @import { Counter } from "./types.js" */
 
+const BYTE_STEPS = Array.from({ length: 64 }, (_, power) => 2 ** power);
+const VALUE_STEPS = WHOLE_STEPS.flatMap((step) => [step / 1e12, step, step * 1e12]).sort(
+  (a, b) => a - b,
+);
+
 function counterPlot() {
   let isBytes = false;
+  /**
+   * Memory is drawn from zero, so that a few bytes do not look like a leak.
+   * @type {uPlot.Range.Function}
+   */
+  const range = (_plot, min, max) =>
+    isBytes ? [0, 1.1 * max || 1] : uPlot.rangeNum(min, max, 0.1, true);
   /** @type {(value: number) => string} */
   const show = (value) => (isBytes ? bytes : Number.isInteger(value) ? count : figure)(value);
   const title = h("strong");
@@ -25,7 +36,7 @@ function counterPlot() {
     {
       height: 116,
       padding: [8, 12, 0, 0],
-      scales: { x: { time: false } },
+      scales: { x: { time: false }, y: { range } },
       cursor: { y: false },
       axes: [
         axis({
@@ -35,6 +46,7 @@ function counterPlot() {
         }),
         axis({
           size: 66,
+          incrs: () => (isBytes ? BYTE_STEPS : VALUE_STEPS),
           space: 26,
           values: (_, values) => values.map(isBytes ? bytes : compact.format),
         }),
@@ -58,7 +70,7 @@ function counterPlot() {
     /** @param {Counter} counter */
     update({ name, bytes: inBytes, seconds, values, min, max }) {
       isBytes = inBytes;
-      title.textContent = title.title = container.ariaLabel = name;
+      title.textContent = title.title = container.ariaLabel = name.replace(" (bytes)", "");
       summary.textContent = show(min) === show(max) ? show(min) : `${show(min)} to ${show(max)}`;
       plot.setData([seconds, values]);
     },

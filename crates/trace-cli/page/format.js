@@ -34,7 +34,7 @@ export function figure(value) {
  * @param {number | null | undefined} ms
  */
 export function cell(ms) {
-  return ms === null || ms === undefined ? ABSENT : ms.toFixed(3);
+  return ms === null || ms === undefined ? ABSENT : ms.toFixed(3).replace("-", "−");
 }
 
 /**
@@ -77,7 +77,8 @@ export function change(ratio) {
 export function bytes(value) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, value)) / 10));
-  return `${power ? figure(value / 1024 ** power) : value} ${units[power]}`;
+  const scaled = value / 1024 ** power;
+  return `${Number.isInteger(scaled) ? scaled : figure(scaled)} ${units[power]}`;
 }
 
 /**

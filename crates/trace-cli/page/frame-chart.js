@@ -25,6 +25,7 @@ export function frameChart(choose) {
 
   const budgets = h("select", { "aria-label": "Frame budget", change: () => showBudget() });
   const overBudget = h("span", { class: "over-budget" });
+  const budgetKey = h("span", { class: "budget-key" });
   const reset = h("button", { hidden: true, click: () => plot.setData(plot.data) }, "Show all");
   const container = h("div", {
     class: "plot frame-plot",
@@ -74,17 +75,12 @@ export function frameChart(choose) {
   function annotate(plot) {
     overlay(plot, (context, width, height) => {
       const limit = budget();
-      if (limit) {
-        const y = plot.valToPos(limit.ms, "y");
-        if (y >= 0) rule(context, "muted", [0, y, width, y], [4, 4]);
-        const label = `${figure(limit.ms)} ms budget${y < 0 ? " ↑" : ""}`;
-        const labelWidth = context.measureText(label).width + 8;
-        context.fillStyle = css("surface");
-        context.fillRect(width - labelWidth, Math.max(y, 8) - 7, labelWidth + 1, 14);
-        context.fillStyle = css("muted");
-        context.textAlign = "right";
-        context.fillText(label, width, Math.max(y, 8));
-      }
+      const y = limit && plot.valToPos(limit.ms, "y");
+      if (y !== undefined && y >= 0) rule(context, "text", [0, y, width, y], [3, 4]);
+      const text = limit
+        ? `${figure(limit.ms)} ms budget${Number(y) < 0 ? ", above the chart" : ""}`
+        : "";
+      if (budgetKey.textContent !== text) budgetKey.textContent = text;
       const at = selected === undefined ? -1 : plot.valToPos(selected, "x");
       if (at >= 0 && at <= width + 1) {
         context.fillStyle = css("selection");
@@ -126,7 +122,7 @@ export function frameChart(choose) {
       cursor: { y: false, dataIdx: snap, drag: { dist: 4 }, points: { size: 6 } },
       axes: [
         axis({ grid: { show: false }, incrs: WHOLE_STEPS, space: 80 }),
-        axis({ size: 56, space: 36, values: (_, splits) => splits.map((ms) => `${tick(ms)} ms`) }),
+        axis({ size: 60, space: 36, values: (_, splits) => splits.map((ms) => `${tick(ms)} ms`) }),
       ],
       series: [
         {},
@@ -198,7 +194,7 @@ export function frameChart(choose) {
     h(
       "footer",
       {},
-      h("div", { class: "legend" }, ...legend, h("span", {}, swatch("hitch"), "Hitch")),
+      h("div", { class: "legend" }, ...legend, h("span", {}, swatch("hitch"), "Hitch"), budgetKey),
       h("span", { class: "hint" }, "Click a frame to inspect it. Drag to zoom."),
     ),
   );

@@ -85,17 +85,22 @@ export function layOut(detail, neighbours, hitch) {
       const key = `${label}${namesakes.get(label)}`;
       for (const slice of slices) {
         const start = slice.start_ms + shift;
-        // Time off the CPU belongs to no frame, so a neighbour would only repeat it.
-        if (!isOwn && (slice.kind === "sched" || start >= to || start + slice.ms <= from)) continue;
+        if (!isOwn && (start >= to || start + slice.ms <= from)) continue;
+        // Time off the CPU belongs to no frame, and comes with each frame that it overlaps.
+        const isShared = slice.kind === "sched";
+        const repeats = (/** @type {Slice} */ other) =>
+          Math.abs(other.start_ms - start) < HALF_A_NANOSECOND;
+        if (isShared && !isOwn && byLane.get(key)?.slices.some(repeats)) continue;
         const lane = byLane.get(key) ?? { name, slices: [] };
         byLane.set(key, lane);
         lane.slices.push({
           ...slice,
           start_ms: start,
-          frame: figures.frame,
+          frame: (isShared ? detail.figures : figures).frame,
           lane: 0,
           row: 0,
-          blamed: isOwn && slice.name === hitch?.cause && sideOf(slice) === hitch.side,
+          blamed:
+            (isOwn || isShared) && slice.name === hitch?.cause && sideOf(slice) === hitch.side,
         });
       }
     }

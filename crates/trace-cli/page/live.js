@@ -6,6 +6,8 @@ import { tracePage } from "./trace-page.js";
 /** @import { FrameDetail, LiveUpdate } from "./types.js" */
 
 const PERIOD_MS = 200;
+/** Sentences and tables cannot be read if they change as often as the chart. */
+const FIGURES_PERIOD_MS = 1000;
 
 /** @param {string} address */
 async function get(address) {
@@ -21,6 +23,7 @@ export function livePage(name) {
   /** @type {LiveUpdate | undefined} */
   let shown;
   let paused = false;
+  let figuresShownAt = -Infinity;
   /** @type {string | undefined} Why no more frames will come. */
   let ended;
   /** @type {number | undefined} */
@@ -69,6 +72,7 @@ export function livePage(name) {
     if (next === paused || ended) return;
     paused = next;
     wanted = undefined;
+    if (shown) page.updateFigures(shown.view);
     tell(undefined);
     showState();
   }
@@ -112,7 +116,14 @@ export function livePage(name) {
         `${ended}${update.view.stats.frames ? " Its last frames can still be inspected and saved." : ""}`,
       );
     showState();
-    page.update(update.view);
+    page.updateFrames(update.view);
+    if (
+      update.view.stats.frames &&
+      (ended || performance.now() > figuresShownAt + FIGURES_PERIOD_MS)
+    ) {
+      figuresShownAt = performance.now();
+      page.updateFigures(update.view);
+    }
     const newest = update.view.details.at(-1);
     if (newest) page.showFrame(update.view, newest.figures.frame, update.view.details);
   }

@@ -104,6 +104,7 @@ function totalsTable(title, pick) {
     { title: "Count", key: (row) => row.count, cell: (row) => count(row.count) },
   ];
   const table = sortableTable(columns, { sortBy: "Total, ms", rows: 25 });
+  table.element.classList.add("totals");
   const element = card(title, [], table.element);
   return {
     element,

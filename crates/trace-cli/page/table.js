@@ -71,7 +71,12 @@ export function sortableTable(columns, { sortBy, rows: limit = 12 }) {
       left > MORE_ROWS ? `Show ${MORE_ROWS} more of ${count(left)}` : `Show ${left} more`;
   }
 
-  const table = h("table", {}, h("thead", {}, h("tr", {}, ...headers)), body);
+  const table = h(
+    "table",
+    { style: `--columns: ${columns.length}` },
+    h("thead", {}, h("tr", {}, ...headers)),
+    body,
+  );
   return {
     element: h("div", { class: "table" }, table, more),
     /** @param {Row[]} next */

@@ -132,7 +132,7 @@ function drawSlice(context, scene, slice) {
   const own = slice.frame === scene.layout.frame;
   const colour = blamed ? "hitch" : colourOf(slice);
   const passedOver = scene.matches && !scene.matches.has(slice);
-  context.globalAlpha = passedOver ? 0.2 : own ? 1 : 0.35;
+  context.globalAlpha = passedOver ? 0.2 : own ? 1 : 0.42;
 
   context.fillStyle = css(width < 4 ? colour : `${colour}-slice`);
   context.beginPath();

@@ -29,6 +29,7 @@ function distributions({ histograms, stats }) {
 /** @param {(frame: number) => void} choose Hears that the user chose a frame. */
 export function tracePage(choose) {
   const summary = h("section", { class: "summary", "aria-label": "Summary" });
+  addEventListener("resize", () => (summary.style.minHeight = ""));
   const chart = frameChart(choose);
   const distribution = distributionCard(["Frames"], 236);
   const hitches = hitchList(choose);
@@ -58,12 +59,17 @@ export function tracePage(choose) {
     /** The parts whose use needs the frames to stand still. */
     interactive: [frame.element, chart.element.querySelector(".plot")],
     /** @param {TraceView} view */
-    update(view) {
-      fillSummary(summary, view);
+    updateFrames(view) {
       frames.hidden = view.series.frames.length === 0;
       chart.update(view);
-      distribution.update(distributions(view));
       hitches.update(view);
+    },
+    /** @param {TraceView} view */
+    updateFigures(view) {
+      // A summary that shrank and grew by a line would shake the page below it.
+      if (summary.offsetHeight) summary.style.minHeight = `${summary.offsetHeight}px`;
+      fillSummary(summary, view);
+      distribution.update(distributions(view));
       omissions.hidden = view.omissions.length === 0;
       fill(omissions, view.omissions.join(" "));
       for (const table of tables) table.update(view.stats);
@@ -96,7 +102,8 @@ export function reportPage(view) {
     page.showFrame(view, frame, near);
   };
   const page = tracePage(choose);
-  page.update(view);
+  page.updateFrames(view);
+  page.updateFigures(view);
   const first = view.diagnosis.hitches[0]?.frame ?? view.typical_frame;
   if (first !== null) choose(first);
   return page.element;
