@@ -26,6 +26,7 @@ export function frameChart(choose) {
   const budgets = h("select", { "aria-label": "Frame budget", change: () => showBudget() });
   const overBudget = h("span", { class: "over-budget" });
   const budgetKey = h("span", { class: "budget-key" });
+  const marker = h("div", { class: "chosen-frame", hidden: true });
   const reset = h("button", { hidden: true, click: () => plot.setData(plot.data) }, "Show all");
   const container = h("div", {
     class: "plot frame-plot",
@@ -71,9 +72,19 @@ export function frameChart(choose) {
     return slowest;
   }
 
+  /**
+   * The marker is an element of its own, so that choosing a frame repaints none of the others.
+   * @param {uPlot} plot
+   */
+  function placeMarker(plot) {
+    const { min = 0, max = 0 } = plot.scales.x;
+    marker.hidden = selected === undefined || selected < min || selected > max;
+    marker.style.translate = `${plot.valToPos(selected ?? 0, "x")}px`;
+  }
+
   /** @param {uPlot} plot */
   function annotate(plot) {
-    overlay(plot, (context, width, height) => {
+    overlay(plot, (context, width) => {
       const limit = budget();
       const y = limit && plot.valToPos(limit.ms, "y");
       if (y !== undefined && y >= 0) rule(context, "text", [0, y, width, y], [3, 4]);
@@ -81,12 +92,7 @@ export function frameChart(choose) {
         ? `${figure(limit.ms)} ms budget${Number(y) < 0 ? ", above the chart" : ""}`
         : "";
       if (budgetKey.textContent !== text) budgetKey.textContent = text;
-      const at = selected === undefined ? -1 : plot.valToPos(selected, "x");
-      if (at >= 0 && at <= width + 1) {
-        context.fillStyle = css("selection");
-        context.fillRect(at - 4, 0, 9, height);
-        rule(context, "text", [at, height, at, height + 5]);
-      }
+      placeMarker(plot);
       drawHitches(plot, context, width);
     });
   }
@@ -155,6 +161,7 @@ export function frameChart(choose) {
     },
   );
 
+  plot.over.append(marker);
   // uPlot swallows the click that ends a drag, so this hears only true clicks.
   plot.over.addEventListener("click", () => {
     const nearest = plot.cursor.idx;
@@ -220,7 +227,7 @@ export function frameChart(choose) {
     /** @param {number} frame */
     mark(frame) {
       selected = frame;
-      plot.redraw(false);
+      placeMarker(plot);
     },
   };
 }
