@@ -49,11 +49,14 @@ macro_rules! to_scalar {
 }
 
 to_scalar! {
-    i8, i16, i32, i64 => |number| Scalar::Signed((*number).into());
+    i8, i16, i32 => |number| Scalar::Signed((*number).into());
     isize => |number| Scalar::Signed(*number as i64);
-    u8, u16, u32, u64 => |number| Scalar::Unsigned((*number).into());
+    u8, u16, u32 => |number| Scalar::Unsigned((*number).into());
     usize => |number| Scalar::Unsigned(*number as u64);
-    f32, f64 => |number| Scalar::Float((*number).into());
+    f32 => |number| Scalar::Float((*number).into());
+    i64 => |number| Scalar::Signed(*number);
+    u64 => |number| Scalar::Unsigned(*number);
+    f64 => |number| Scalar::Float(*number);
     bool => |flag| Scalar::Bool(*flag);
     str, String, Cow<'_, str> => |text| Scalar::Text(text);
 }
