@@ -6,6 +6,10 @@ mod run;
 
 // These rely on lavapipe's timestamps, or on X11.
 #[cfg(target_os = "linux")]
+mod diagnose;
+#[cfg(target_os = "linux")]
 mod recorded;
 #[cfg(target_os = "linux")]
 mod timeline;
+#[cfg(target_os = "linux")]
+mod window;

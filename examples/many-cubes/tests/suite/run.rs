@@ -9,6 +9,14 @@ use tempfile::TempDir;
 /// A scene that costs a software renderer almost nothing. Later flags win over these.
 const TINY_SCENE: &str = "--count 60 --size 64x48 --warm 0";
 const VALIDATION_LAYER: &str = "VK_LAYER_KHRONOS_validation";
+const HARMLESS: [&str; 3] = [
+    // Older layers do not know WGSL as the source language in a shader's debug information.
+    "Invalid source language operand",
+    // A window can always change size again while its swapchain is being made.
+    "VUID-VkSwapchainCreateInfoKHR-imageExtent-01274",
+    // Follows each message, as an entry of its own.
+    "objects: (type:",
+];
 
 pub(crate) struct Run {
     pub(crate) command: Command,
@@ -36,6 +44,8 @@ impl Run {
                 .env("AMORIS_ADAPTER", "llvmpipe");
             command.env("WGPU_VALIDATION", "1").env("WGPU_DEBUG", "1");
             command.env("VK_LOADER_DEBUG", "layer");
+            // On a busy machine, waking lavapipe's workers costs far more than these scenes do.
+            command.env("LP_NUM_THREADS", "0");
         }
         Self { command, folder }
     }
@@ -70,9 +80,7 @@ impl Run {
 pub(crate) fn assert_clean(output: &Output) {
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{}\n{stderr}", output.status);
-    // Older layers do not know WGSL as the source language in a shader's debug information.
-    let is_error =
-        |entry: &&str| !entry.contains("source language") && !entry.contains("objects: (");
+    let is_error = |entry: &&str| !HARMLESS.iter().any(|text| entry.contains(text));
     let errors: Vec<_> = stderr.split("[ERROR").skip(1).filter(is_error).collect();
     assert!(errors.is_empty(), "{errors:#?}");
     if cfg!(target_os = "linux") {
