@@ -14,6 +14,7 @@ export const PATIENCE_MS = 120_000;
 
 export const folder = realpathSync(mkdtempSync(join(tmpdir(), "web-check-")));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 export function binary(variable) {
   assert.ok(process.env[variable], `${variable} must name a binary`);
@@ -37,7 +38,9 @@ function start(test, program, args, env) {
   const child = spawn(program, args, { cwd: folder, env: { ...process.env, ...env } });
   const started = { child, stderr: "", exited: once(child, "exit") };
   child.stderr.on("data", (text) => (started.stderr += text));
-  test.after(() => child.kill("SIGKILL"));
+  const stop = () => child.kill("SIGKILL");
+  test.after(stop);
+  process.on("exit", stop);
   return started;
 }
 
