@@ -10,7 +10,7 @@ use super::record::{Record, Role};
 /// How many recent samples are remembered, at least.
 const MEMORY: usize = 8192;
 /// With a finer clock than this, two passes cannot both take no time at the same moment.
-const FINE: Nanos = Nanos::from_micros(2);
+const FINE: Nanos = Nanos(100);
 
 pub(super) struct Checked {
     /// The samples that passed, in the order of their entries.

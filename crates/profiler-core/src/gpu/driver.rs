@@ -41,8 +41,7 @@ pub trait Driver: Send + Sync + 'static {
     fn encoder(&self) -> Self::Encoder;
     /// Copies queries to a buffer, and delivers the buffer once the commands have run.
     fn resolve(&self, encoder: &mut Self::Encoder, buffer: usize, runs: &[Run], to: Delivery);
-    /// Fires the signal once the commands have run. Signals fire in the order of submission.
-    fn watch(&self, encoder: &mut Self::Encoder, signal: Signal);
+    
     /// Fires the signal after those of everything submitted so far.
     fn watch_queue(&self, signal: Signal);
     /// Ends the commands; `None` if they are invalid.

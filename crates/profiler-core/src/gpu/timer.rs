@@ -133,36 +133,20 @@ impl<D: Driver> Timer<D> {
         self.queries.resolve(Carrier::GameEncoder, |_| encoder);
     }
 
-    /// Runs `submit`, which must submit the game's commands between the two that it is given.
+    /// Runs `submit`, which must submit the game's commands followed by those that it is given.
     /// `span` is the ID of the CPU span around the call.
-    pub fn submit<R>(
-        &self,
-        span: Option<u64>,
-        submit: impl FnOnce(Option<D::Commands>, Option<D::Commands>) -> R,
-    ) -> R {
-        let Queries { driver, ledger, .. } = &*self.queries;
+    pub fn submit<R>(&self, span: Option<u64>, submit: impl FnOnce(Option<D::Commands>) -> R) -> R {
         let serial = self.begin_submit(span);
-        // A marker on the queue would flush the game's pending writes in a submission of their own.
-        let mut first = driver.encoder();
-        driver.watch(&mut first, Signal::new(ledger, Event::SubmitOpens(serial)));
-        let closes = Signal::new(ledger, Event::SubmitCloses(serial));
-        let last = self.queries.resolve_commands(Carrier::Submit(serial));
-        let first = driver.finish(first);
-        let result = self.time_submit(serial, || submit(first, last));
-        driver.watch_queue(closes);
-        result
+        let resolves = self.queries.resolve_commands(Carrier::Submit(serial));
+        self.between_markers(serial, || submit(resolves))
     }
 
     /// Runs `submit`, which submits the game's commands by itself.
     pub fn submit_with<R>(&self, span: Option<u64>, submit: impl FnOnce() -> R) -> R {
-        let Queries { driver, ledger, .. } = &*self.queries;
         let serial = self.begin_submit(span);
-        driver.watch_queue(Signal::new(ledger, Event::SubmitOpens(serial)));
-        let closes = Signal::new(ledger, Event::SubmitCloses(serial));
-        let result = self.time_submit(serial, submit);
-        driver.watch_queue(closes);
+        let result = self.between_markers(serial, submit);
         if let Some(commands) = self.queries.resolve_commands(Carrier::AfterSubmit(serial)) {
-            driver.submit(commands);
+            self.driver().submit(commands);
         }
         result
     }
@@ -173,14 +157,16 @@ impl<D: Driver> Timer<D> {
         self.queries.ledger().submits.begin(link, began)
     }
 
-    fn time_submit<R>(&self, serial: u64, submit: impl FnOnce() -> R) -> R {
-        let earliest = self.driver().now();
+    fn between_markers<R>(&self, serial: u64, submit: impl FnOnce() -> R) -> R {
+        let Queries { driver, ledger, .. } = &*self.queries;
+        driver.watch_queue(Signal::new(ledger, Event::SubmitOpens(serial)));
+        // Made first, so that a panic in the game's submit closes it too.
+        let closes = Signal::new(ledger, Event::SubmitCloses(serial));
+        let earliest = driver.now();
         let result = submit();
-        let latest = self.driver().now();
-        self.queries
-            .ledger()
-            .submits
-            .returned(serial, Window { earliest, latest });
+        let call = Window { earliest, latest: driver.now() };
+        driver.watch_queue(closes);
+        self.queries.ledger().submits.returned(serial, call);
         result
     }
 }

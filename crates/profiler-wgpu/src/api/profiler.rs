@@ -93,9 +93,9 @@ impl GpuProfiler {
     /// Like [`wgpu::Queue::submit`], in a `submit` span that the passes are tied to.
     pub fn submit(&self, commands: impl IntoIterator<Item = wgpu::CommandBuffer>) -> Submission {
         let (_span, id) = device::submit_span();
-        self.timing.submit(id, |first, last| {
+        self.timing.submit(id, |resolves| {
             self.queue
-                .submit(first.into_iter().chain(commands).chain(last))
+                .submit(commands.into_iter().chain(resolves))
         })
     }
 

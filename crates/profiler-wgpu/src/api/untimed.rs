@@ -43,9 +43,9 @@ impl Timing {
     pub(super) fn submit<R>(
         &self,
         _: Option<u64>,
-        submit: impl FnOnce(Option<CommandBuffer>, Option<CommandBuffer>) -> R,
+        submit: impl FnOnce(Option<CommandBuffer>) -> R,
     ) -> R {
-        submit(None, None)
+        submit(None)
     }
 
     pub(super) fn submit_with<R>(&self, _: Option<u64>, submit: impl FnOnce() -> R) -> R {

@@ -361,9 +361,7 @@ impl Driver for Gpu {
         });
     }
 
-    fn watch(&self, encoder: &mut Encoder, signal: Signal) {
-        self.with(|_| encoder.signals.push(signal));
-    }
+    
 
     fn watch_queue(&self, signal: Signal) {
         self.with(|world| {

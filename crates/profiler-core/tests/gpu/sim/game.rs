@@ -94,7 +94,7 @@ impl Game {
             .timer
             .reserve(encoder.id, self.frame, name, role, |signal| {
                 is_new = true;
-                self.gpu.watch(encoder, signal);
+                self.gpu.with(|_| encoder.signals.push(signal));
             });
         if is_new || ticket.is_none() {
             self.timer.carry_resolves(encoder);
@@ -117,8 +117,8 @@ impl Game {
         self.next_id += 1;
         let (gpu, span) = (&self.gpu, Some(self.next_id));
         match self.submit {
-            Submit::Ours => self.timer.submit(span, |first, last| {
-                gpu.submit_all(first.into_iter().chain(encoders).chain(last), span);
+            Submit::Ours => self.timer.submit(span, |resolves| {
+                gpu.submit_all(encoders.into_iter().chain(resolves), span);
             }),
             Submit::Wrapped => self
                 .timer

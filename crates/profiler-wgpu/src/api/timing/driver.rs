@@ -200,9 +200,7 @@ impl Driver for WgpuDriver {
         );
     }
 
-    fn watch(&self, encoder: &mut wgpu::CommandEncoder, signal: Signal) {
-        encoder.on_submitted_work_done(move || signal.fire(device::now()));
-    }
+    
 
     fn watch_queue(&self, signal: Signal) {
         self.queue

@@ -177,11 +177,11 @@ impl Timing {
     pub(super) fn submit<R>(
         &self,
         span: Option<u64>,
-        submit: impl FnOnce(Option<CommandBuffer>, Option<CommandBuffer>) -> R,
+        submit: impl FnOnce(Option<CommandBuffer>) -> R,
     ) -> R {
         match self.for_submit() {
             Some(timer) => timer.submit(span, submit),
-            None => submit(None, None),
+            None => submit(None),
         }
     }
 
