@@ -7,9 +7,6 @@ use trace_format::spec::{Clock, Readback};
 
 use super::{Delivery, SetBudget, Signal};
 
-/// The queries in one set: the most that WebGPU allows.
-pub const SET_QUERIES: u32 = 4096;
-
 /// A device and its queue.
 ///
 /// No lock that a [`Signal`] or a [`Delivery`] takes is held during these calls, so any of them
@@ -33,7 +30,7 @@ pub trait Driver: Send + Sync + 'static {
     fn memory_bytes(&self) -> Option<u64>;
 
     /// Makes the query set with this index, and says whether that worked.
-    fn add_query_set(&self, index: u32) -> bool;
+    fn add_query_set(&self, index: u32, queries: u32) -> bool;
     /// Makes or replaces the readback buffer with this index, and says whether that worked.
     fn add_buffer(&self, index: usize, queries: u32) -> bool;
 
@@ -41,7 +38,7 @@ pub trait Driver: Send + Sync + 'static {
     fn encoder(&self) -> Self::Encoder;
     /// Copies queries to a buffer, and delivers the buffer once the commands have run.
     fn resolve(&self, encoder: &mut Self::Encoder, buffer: usize, runs: &[Run], to: Delivery);
-    
+
     /// Fires the signal after those of everything submitted so far.
     fn watch_queue(&self, signal: Signal);
     /// Ends the commands; `None` if they are invalid.

@@ -21,7 +21,7 @@ mod submits;
 mod timer;
 mod track;
 
-pub use driver::{Device, Driver, Query, Reading, Run, SET_QUERIES, Window};
+pub use driver::{Device, Driver, Query, Reading, Run, Window};
 pub use quirks::Quirks;
 pub use record::{Role, Ticket};
 pub use signal::{Delivery, Signal};

@@ -2,9 +2,16 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Query, SET_QUERIES};
+use super::Query;
 
-pub(super) const SET_PAIRS: u32 = SET_QUERIES / 2;
+/// The pairs in the largest set that WebGPU allows.
+const SET_PAIRS: u32 = 2048;
+
+/// The queries in the set with this index. The first sets are small, because wgpu goes through a
+/// whole set for each render pass that writes to it.
+pub(super) fn set_size(index: u32) -> u32 {
+    (2 * SET_PAIRS) >> 3_u32.saturating_sub(index)
+}
 
 /// Limits the query sets of several devices together. Metal loses the device at a process's 33rd
 /// set, and the game may have some of its own.
@@ -74,10 +81,16 @@ impl Slots {
     }
 
     pub(super) fn add_set(&mut self) {
+        let pairs = set_size(self.sets()) as usize / 2;
         self.next = self.slots.len();
-        self.slots
-            .resize(self.next + SET_PAIRS as usize, Slot::default());
-        self.free += SET_PAIRS as usize;
+        self.free += pairs;
+        self.slots.resize(self.next + pairs, Slot::default());
+        // Every set has the same range of numbers; those that a small one lacks are never free.
+        let absent = Slot {
+            taken: true,
+            ..Slot::default()
+        };
+        self.slots.resize(self.next + SET_PAIRS as usize, absent);
     }
 
     pub(super) fn is_full(&self) -> bool {

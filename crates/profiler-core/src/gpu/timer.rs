@@ -11,6 +11,7 @@ use super::flights::MIN_CAPACITY;
 use super::ledger::{Carrier, Ledger, Mode};
 use super::record::Loss;
 use super::signal::Event;
+use super::slots::set_size;
 use super::source::Source;
 use super::{Delivery, Device, Driver, Role, SetBudget, Signal, Ticket, Window, lock};
 use crate::device::{GpuSource, SubmitLink};
@@ -164,7 +165,10 @@ impl<D: Driver> Timer<D> {
         let closes = Signal::new(ledger, Event::SubmitCloses(serial));
         let earliest = driver.now();
         let result = submit();
-        let call = Window { earliest, latest: driver.now() };
+        let call = Window {
+            earliest,
+            latest: driver.now(),
+        };
         driver.watch_queue(closes);
         self.queries.ledger().submits.returned(serial, call);
         result
@@ -213,7 +217,7 @@ impl<D: Driver> Queries<D> {
         if !full || !self.budget.take(index == 0) {
             return !full;
         }
-        let made = self.driver.add_query_set(index);
+        let made = self.driver.add_query_set(index, set_size(index));
         if made {
             self.ledger().slots.add_set();
         } else {

@@ -94,8 +94,7 @@ impl GpuProfiler {
     pub fn submit(&self, commands: impl IntoIterator<Item = wgpu::CommandBuffer>) -> Submission {
         let (_span, id) = device::submit_span();
         self.timing.submit(id, |resolves| {
-            self.queue
-                .submit(commands.into_iter().chain(resolves))
+            self.queue.submit(commands.into_iter().chain(resolves))
         })
     }
 

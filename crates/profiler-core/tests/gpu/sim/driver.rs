@@ -68,6 +68,7 @@ pub(crate) struct World {
     pub(super) random: fastrand::Rng,
     /// When the last submission completes.
     pub(super) idle_at: i64,
+    set_sizes: Vec<u32>,
     queries: HashMap<(u32, u32), Slot>,
     capacities: HashMap<usize, u32>,
     previous_ticks: Vec<u64>,
@@ -142,7 +143,7 @@ impl World {
 
     fn write(&mut self, written: &[((u32, u32), u64)], last_end: i64) {
         for (index, &(query, ticks)) in written.iter().enumerate() {
-            assert!(query.0 < self.sets, "a query of a set that does not exist");
+            assert!(query.1 < self.set_sizes[query.0 as usize], "no such query");
             let slot = self.queries.entry(query).or_default();
             *slot = Slot {
                 ticks: if self.faults.identical {
@@ -176,6 +177,10 @@ impl World {
         let mut was_early = false;
         for run in runs {
             assert_eq!(run.offset % 32, 0, "a misaligned resolve");
+            assert!(
+                run.first + run.count <= self.set_sizes[run.set as usize],
+                "no such queries"
+            );
             for index in 0..run.count {
                 let slot = self
                     .queries
@@ -235,6 +240,7 @@ impl Gpu {
             polls: 0,
             clock_reads: 0,
             idle_at: 0,
+            set_sizes: Vec::new(),
             queries: HashMap::new(),
             capacities: HashMap::new(),
             previous_ticks: Vec::new(),
@@ -336,10 +342,11 @@ impl Driver for Gpu {
         None
     }
 
-    fn add_query_set(&self, index: u32) -> bool {
+    fn add_query_set(&self, index: u32, queries: u32) -> bool {
         self.with(|world| {
             assert_eq!(index, world.sets);
             world.sets += 1;
+            world.set_sizes.push(queries);
         });
         true
     }
@@ -360,8 +367,6 @@ impl Driver for Gpu {
                 .push(Command::Resolve(buffer, runs.to_vec(), to))
         });
     }
-
-    
 
     fn watch_queue(&self, signal: Signal) {
         self.with(|world| {

@@ -2,14 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use profiler_core::device;
-use profiler_core::gpu::{
-    Delivery, Driver, Query, Reading, Run, SET_QUERIES, SetBudget, Signal, Window,
-};
+use profiler_core::gpu::{Delivery, Driver, Query, Reading, Run, SetBudget, Signal, Window};
 use trace_format::Nanos;
 use trace_format::spec::{Clock, Readback};
 
@@ -27,6 +25,7 @@ pub(super) struct WgpuDriver {
     clock: NativeClock,
     sets: [OnceLock<wgpu::QuerySet>; SetBudget::LIMIT as usize],
     buffers: Mutex<Vec<Option<Buffers>>>,
+    next_encoder: Arc<NextEncoder>,
     probe: OnceLock<Probe>,
     /// The last allocator report's total, and when the next is due.
     memory: Mutex<(Option<u64>, Nanos)>,
@@ -41,6 +40,30 @@ struct Buffers {
     mappable: wgpu::Buffer,
 }
 
+/// Keeps one small command pool for resolves. wgpu gives a new encoder the pool that came back
+/// last, and resetting a pool takes as long as the most that it ever held. Asking just as a resolve
+/// completes gets that resolve's own pool, and leaves the large ones to the game.
+struct NextEncoder {
+    device: wgpu::Device,
+    ready: Mutex<Option<wgpu::CommandEncoder>>,
+}
+
+impl NextEncoder {
+    fn make(&self) -> wgpu::CommandEncoder {
+        self.device
+            .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: LABEL })
+    }
+
+    fn prepare(&self) {
+        lock(&self.ready).get_or_insert_with(|| self.make());
+    }
+
+    fn take(&self) -> wgpu::CommandEncoder {
+        let ready = lock(&self.ready).take();
+        ready.unwrap_or_else(|| self.make())
+    }
+}
+
 impl WgpuDriver {
     pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue, may_block: bool) -> Self {
         let wants_clock =
@@ -49,6 +72,10 @@ impl WgpuDriver {
             clock: NativeClock::new(device, queue, may_block && wants_clock),
             sets: Default::default(),
             buffers: Mutex::default(),
+            next_encoder: Arc::new(NextEncoder {
+                device: device.clone(),
+                ready: Mutex::default(),
+            }),
             probe: OnceLock::new(),
             memory: Mutex::new((None, Nanos::MIN)),
             device: device.clone(),
@@ -118,11 +145,11 @@ impl Driver for WgpuDriver {
         })
     }
 
-    fn add_query_set(&self, index: u32) -> bool {
+    fn add_query_set(&self, index: u32, queries: u32) -> bool {
         let descriptor = wgpu::QuerySetDescriptor {
             label: LABEL,
             ty: wgpu::QueryType::Timestamp,
-            count: SET_QUERIES,
+            count: queries,
         };
         let set = checked(&self.device, || self.device.create_query_set(&descriptor));
         set.zip(self.sets.get(index as usize))
@@ -159,8 +186,7 @@ impl Driver for WgpuDriver {
     }
 
     fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device
-            .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: LABEL })
+        self.next_encoder.take()
     }
 
     fn resolve(
@@ -184,6 +210,7 @@ impl Driver for WgpuDriver {
             size = offset + u64::from(run.count) * QUERY_BYTES;
         }
         encoder.copy_buffer_to_buffer(&resolved, 0, &mappable, 0, size);
+        let next_encoder = Arc::downgrade(&self.next_encoder);
         encoder.map_buffer_on_submit(
             &mappable.clone(),
             wgpu::MapMode::Read,
@@ -195,12 +222,11 @@ impl Driver for WgpuDriver {
                     to.deliver(&bytes);
                     drop(bytes);
                     mappable.unmap();
+                    next_encoder.upgrade().inspect(|next| next.prepare());
                 }
             },
         );
     }
-
-    
 
     fn watch_queue(&self, signal: Signal) {
         self.queue
