@@ -133,7 +133,10 @@ impl Draft {
         self.pieces
             .sort_by_key(|piece| (piece.placement.track, piece.placement.extent));
         let mut uncertainties = Vec::new();
-        for pieces in self.pieces.chunk_by(Piece::shares_line) {
+        for pieces in self
+            .pieces
+            .chunk_by(|a, b| a.placement.track == b.placement.track)
+        {
             let (line, uncertainty) = Line::through(pieces);
             uncertainties.push(uncertainty);
             for index in pieces.iter().flat_map(|piece| piece.spans.clone()) {
@@ -167,16 +170,6 @@ fn adopt(spans: &mut [GpuSpan], strays: &[usize]) {
     }
 }
 
-impl Piece {
-    /// Uncalibrated pieces part where their distance shows that the counter wrapped or jumped.
-    fn shares_line(&self, next: &Self) -> bool {
-        let (a, b) = (&self.placement, &next.placement);
-        let apart = b.extent[0].abs_diff(a.extent[0]) as f64 * a.period;
-        let possible = (next.window.latest - self.window.earliest).0 as f64;
-        a.track == b.track && (a.track.is_some() || apart <= possible * 1.01)
-    }
-}
-
 struct Line {
     at: i64,
     time: Nanos,
@@ -195,7 +188,7 @@ impl Line {
             time: pieces[0].submitted,
             period: pieces[pieces.len() - 1].placement.period,
         };
-        if pieces[0].placement.track.is_none() {
+        if !pieces[0].placement.calibrated {
             return (line, None);
         }
         // Both ranges are of shifts of the line: those that might be right somewhere, and those

@@ -215,6 +215,7 @@ impl Calibration {
         let tracks = self.tracks.iter().map(|(_, track)| track.mean_rate());
         let measured = tracks.filter(|rate| rate.spread() < 100.0 * PPM);
         let best = measured.min_by(|a, b| a.spread().total_cmp(&b.spread()));
+        let best = best.filter(|_| info.clock != ClockMethod::None);
         info.drift_ppm = best.map(|rate| (self.counter.period / rate.middle() - 1.0) / PPM);
 
         let bracket = self

@@ -29,8 +29,10 @@ pub(in crate::gpu) struct Sample {
 
 /// Where a record's samples lie.
 pub(in crate::gpu) struct Placement {
-    /// The track that their positions are on; `None` when uncalibrated.
-    pub(in crate::gpu) track: Option<u64>,
+    /// The track that their positions are on.
+    pub(in crate::gpu) track: u64,
+    /// With the clock off, a track is still kept by brackets, but only to check samples.
+    pub(in crate::gpu) calibrated: bool,
     pub(in crate::gpu) period: f64,
     /// The lowest and highest of their positions.
     pub(in crate::gpu) extent: [i64; 2],
@@ -89,9 +91,7 @@ impl Calibration {
         if samples.is_empty() {
             return None;
         }
-        if self.method() == ClockMethod::None {
-            return self.place_uncalibrated(longest, samples);
-        }
+
         let all = std::mem::take(samples);
         let mut index = None;
         for candidate in self.tracks_during(window)? {
@@ -109,7 +109,8 @@ impl Calibration {
         };
         self.rival = None;
 
-        let (resolution, by_bracket) = (self.resolution(), self.method() == ClockMethod::Bracket);
+        let (resolution, method) = (self.resolution(), self.method());
+        let by_bracket = method != ClockMethod::Driver;
         let (number, track) = &mut self.tracks[index];
         if by_bracket {
             absorb(track, window, samples);
@@ -129,35 +130,11 @@ impl Calibration {
             Bound { at, when }
         };
         Some(Placement {
-            track: Some(*number),
+            track: *number,
+            calibrated: method != ClockMethod::None,
             period,
             extent: [first, last],
             checkpoints: (0..=parts).map(checkpoint).collect(),
-        })
-    }
-
-    /// Without a clock, all that can be checked is that the samples fit a window of that length.
-    fn place_uncalibrated(&self, longest: f64, samples: &mut Vec<Sample>) -> Option<Placement> {
-        let origin = samples[samples.len() / 2].ticks[0];
-        samples.retain_mut(|sample| {
-            sample.at = sample
-                .ticks
-                .map(|ticks| self.counter.between(origin, ticks));
-            sample
-                .at
-                .iter()
-                .all(|&at| at.unsigned_abs() as f64 <= longest)
-        });
-        // Positions are then the counter's own values, so that a frame's records line up.
-        let base = (origin & (u64::MAX >> 2)) as i64;
-        samples
-            .iter_mut()
-            .for_each(|sample| sample.at = sample.at.map(|at| at + base));
-        (!samples.is_empty()).then(|| Placement {
-            track: None,
-            period: self.period(),
-            extent: extent(samples),
-            checkpoints: Vec::new(),
         })
     }
 
@@ -165,7 +142,7 @@ impl Calibration {
     /// nobody can tell which side of the jump a timestamp is from.
     fn tracks_during(&self, window: Window) -> Option<std::ops::Range<usize>> {
         let count = self.tracks.len();
-        if self.method() == ClockMethod::Bracket {
+        if self.method() != ClockMethod::Driver {
             return Some(count.saturating_sub(1)..count);
         }
         let began_before = |(_, track): &(u64, Track)| track.first().when.latest <= window.earliest;
