@@ -6,8 +6,12 @@ use std::{fmt, io};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The specification cannot be used. The text names the part and what is allowed.
-    Spec(String),
+    /// The specification cannot be used.
+    #[non_exhaustive]
+    Spec {
+        /// Names the part, and what is allowed.
+        why: String,
+    },
     /// The trace could not be written.
     #[non_exhaustive]
     Write {
@@ -16,11 +20,25 @@ pub enum Error {
         /// What the operating system said.
         source: Arc<io::Error>,
     },
-    /// The profiler is in no state to do this. The text says why.
-    Unavailable(&'static str),
+    /// The profiler is in no state to do this.
+    #[non_exhaustive]
+    Unavailable {
+        /// What stands in the way.
+        why: String,
+    },
 }
 
 impl Error {
+    pub(crate) fn spec(why: impl fmt::Display) -> Self {
+        let why = why.to_string();
+        Self::Spec { why }
+    }
+
+    pub(crate) fn unavailable(why: impl fmt::Display) -> Self {
+        let why = why.to_string();
+        Self::Unavailable { why }
+    }
+
     pub(crate) fn write(path: impl Into<PathBuf>, source: io::Error) -> Self {
         Self::Write {
             path: path.into(),
@@ -32,9 +50,8 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Spec(why) => f.write_str(why),
+            Self::Spec { why } | Self::Unavailable { why } => f.write_str(why),
             Self::Write { path, source } => write!(f, "cannot write {}: {source}", path.display()),
-            Self::Unavailable(why) => f.write_str(why),
         }
     }
 }

@@ -16,6 +16,13 @@ impl<T> Clone for Outcome<T> {
     }
 }
 
+impl<T> Outcome<T> {
+    /// Gives the result, unless there is one already.
+    pub(crate) fn settle(&self, result: Result<T, Error>) {
+        self.0.get_or_init(|| result);
+    }
+}
+
 impl<T: Clone> Outcome<T> {
     pub(crate) fn get(&self) -> Option<Result<T, Error>> {
         self.0.get().cloned()
@@ -48,7 +55,7 @@ impl<T> Promise<T> {
     }
 
     pub(crate) fn keep(&self, result: Result<T, Error>) {
-        self.0.0.get_or_init(|| result);
+        self.0.settle(result);
     }
 
     /// Gives the error, and prints it too, since nobody may be looking.
@@ -60,6 +67,8 @@ impl<T> Promise<T> {
 
 impl<T> Drop for Promise<T> {
     fn drop(&mut self) {
-        self.keep(Err(Error::Unavailable("the profiler is not running")));
+        if self.0.0.get().is_none() {
+            self.keep(Err(Error::unavailable("the profiler is not running")));
+        }
     }
 }

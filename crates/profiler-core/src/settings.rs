@@ -46,6 +46,7 @@ mod sealed {
     use super::{ArgValue, Scalar, Value};
 
     pub trait ToJson {
+        #[doc(hidden)]
         fn to_json(&self) -> Value;
     }
 

@@ -38,7 +38,7 @@ impl Collector {
             (Command::Dump { frame, promise }, Some(flight)) => {
                 flight.request(frame, Reason::Request, promise)
             }
-            (Command::Dump { promise, .. }, None) => promise.refuse(Error::Unavailable(
+            (Command::Dump { promise, .. }, None) => promise.refuse(Error::unavailable(
                 "there is no ring to dump; add hitch= to the trace specification",
             )),
             (Command::Suspend { suspended, frame }, Some(flight)) => {

@@ -11,6 +11,8 @@ use crate::budget;
 /// Nothing says that a frame is done with: a render thread may yet enter it. So a frame settles
 /// once this many later ones have started, this long after its end, and with no thread inside it.
 const SETTLING_FRAMES: u64 = 3;
+/// A thread that is seen to work further behind raises that number, up to this.
+const MOST_SETTLING_FRAMES: u64 = 32;
 const SETTLING_TIME: Nanos = Nanos::from_millis(100);
 /// A program that has started no frame for this long after ending one has stopped drawing.
 const IDLE_TIME: Nanos = Nanos::from_millis(1_000);
@@ -20,6 +22,7 @@ const PATIENCE: Nanos = Nanos::from_millis(10_000);
 pub(super) struct FrameIndex {
     starts: VecDeque<(u64, Nanos)>,
     last_end: Option<(u64, Nanos)>,
+    settling_frames: u64,
     /// No more CPU events or GPU passes are expected for earlier frames.
     pub(super) settled_before: u64,
     /// Nothing more is waited for from earlier frames.
@@ -31,6 +34,7 @@ impl FrameIndex {
         Self {
             starts: VecDeque::new(),
             last_end: None,
+            settling_frames: SETTLING_FRAMES,
             settled_before: next_frame,
             abandoned_before: next_frame,
         }
@@ -50,6 +54,17 @@ impl FrameIndex {
 
     pub(super) fn end(&mut self, id: u64, end: Nanos) {
         self.last_end = self.last_end.max(Some((id, end)));
+    }
+
+    /// Learns how far behind the newest frame a thread works.
+    pub(super) fn saw_entered(&mut self, id: u64) {
+        let lag = self.newest().unwrap_or(id).saturating_sub(id);
+        self.settling_frames =
+            (lag + SETTLING_FRAMES).clamp(self.settling_frames, MOST_SETTLING_FRAMES);
+    }
+
+    pub(super) fn newest_start(&self) -> Option<Nanos> {
+        self.starts.back().map(|&(_, start)| start)
     }
 
     pub(super) fn newest(&self) -> Option<u64> {
@@ -94,7 +109,7 @@ impl FrameIndex {
         };
         let mut settled = over_for(SETTLING_TIME);
         if !idle_for(IDLE_TIME) {
-            settled = settled.min((newest + 1).saturating_sub(SETTLING_FRAMES));
+            settled = settled.min((newest + 1).saturating_sub(self.settling_frames));
         }
         let abandoned = over_for(PATIENCE).max(self.abandoned_before);
         let settled = entered

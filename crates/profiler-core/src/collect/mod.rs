@@ -40,6 +40,8 @@ use crate::{Error, budget, clock};
 /// How long a capture that was cut short waits for its last frames.
 pub(crate) const CLOSING_TIME: Nanos = Nanos::from_millis(3_000);
 const MEMORY_PERIOD: Nanos = Nanos::from_millis(100);
+/// A span that has been open for this long may be the one that hangs.
+const LONG_OPEN: Nanos = Nanos::from_millis(250);
 const BUSY_PERIOD: Duration = Duration::from_millis(1);
 const RECORDING_PERIOD: Duration = Duration::from_millis(4);
 const IDLE_PERIOD: Duration = Duration::from_millis(40);
@@ -55,6 +57,7 @@ pub(crate) struct Collector {
     doorman: Option<Doorman>,
     /// Clients that asked for the captures to end. Closing the stream tells them that they have.
     waiting_for_files: Vec<Stream>,
+    started: Nanos,
     memory_due: Nanos,
     finishing: bool,
 }
@@ -66,6 +69,8 @@ pub(crate) struct Standing<'a> {
     pub(crate) complete_before: u64,
     gpu_pending_from: u64,
     pub(crate) finishing: bool,
+    /// No frame has started for [`CLOSING_TIME`]: the game is paused, or hangs.
+    pub(crate) is_frozen: bool,
     threads: &'a Threads,
     gatherer: &'a Gatherer,
 }
@@ -128,6 +133,7 @@ impl Collector {
             flight,
             doorman: doorman.and_then(|doorman| doorman.map_err(cannot_listen).ok()),
             waiting_for_files: Vec::new(),
+            started: clock::now(),
             memory_due: Nanos::MIN,
             finishing: false,
         }
@@ -190,6 +196,10 @@ impl Collector {
         };
         // Even a window shorter than the period gets a sample.
         let is_due = now >= self.memory_due && gate::is_recording();
+        if is_due {
+            let note = self.threads.open_since(now - LONG_OPEN, now);
+            self.outputs.set_long_open(note);
+        }
         let periodic = is_due.then(|| self.frames.newest().unwrap_or(0));
         if let Some(frame) = self.windows.begin(first_event).or(periodic) {
             self.sample_memory(frame);
@@ -201,6 +211,7 @@ impl Collector {
             complete_before: self.frames.settled_before.min(gpu_pending_from),
             gpu_pending_from,
             finishing: self.finishing,
+            is_frozen: self.frames.newest_start().unwrap_or(self.started) < now - CLOSING_TIME,
             threads: &self.threads,
             gatherer: &self.gatherer,
         };

@@ -14,6 +14,7 @@ use crate::lock;
 use crate::os::SwitchLog;
 use crate::record::chunk::Reader;
 use crate::record::entry::{Entry, decode};
+use crate::record::payload::Fields;
 use crate::record::pool::{Pooled, Stock};
 use crate::record::thread::{self, Handoff, News, Stream};
 
@@ -169,6 +170,27 @@ impl Threads {
 
     pub(super) fn lanes(&self) -> &Arc<Vec<String>> {
         &self.lanes.names
+    }
+
+    /// A sentence that names each thread's innermost span among those open since `time`.
+    pub(super) fn open_since(&self, time: Nanos, now: Nanos) -> Option<String> {
+        let describe = |thread: &Thread| {
+            let open = thread.timeline.unfinished(now);
+            let (event, payload) = open.take_while(|(event, _)| event.start <= time).last()?;
+            let name = Fields(payload).take_name().unwrap_or(event.site.name);
+            let (lane, millis) = (
+                self.lanes.names.get(usize::from(event.lane))?,
+                (now - event.start).as_millis(),
+            );
+            Some(format!("{name} on {lane}, for {millis:.0} ms"))
+        };
+        let spans: Vec<_> = self
+            .threads
+            .values()
+            .filter_map(describe)
+            .take(16)
+            .collect();
+        (!spans.is_empty()).then(|| format!("Still open when the file ends: {}.", spans.join("; ")))
     }
 
     /// Adds every span that is open now to `batch`, as unfinished.

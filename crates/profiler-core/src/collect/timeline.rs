@@ -56,6 +56,9 @@ impl Timeline {
     #[inline(always)]
     pub(super) fn take(&mut self, entry: Entry, ticks: u64, payload: &[u8], pass: &mut Pass<'_>) {
         if let Entry::Bind(frame) = entry {
+            if let Some(id) = frame.filter(|_| frame != self.bound) {
+                pass.frames.saw_entered(id);
+            }
             self.bound = frame;
             return;
         }

@@ -66,7 +66,13 @@ impl Windows {
             let wanted = batches
                 .iter()
                 .filter(|batch| batch.overlaps(&window.frames));
-            wanted.for_each(|batch| window.output.offer(batch, &window.frames));
+            for batch in wanted {
+                match window.begun {
+                    true => window.output.offer(batch, &window.frames),
+                    // Memory samples from before the first event have no place on its timeline.
+                    false => window.output.count_lost(batch.losses),
+                }
+            }
         }
         let is_over = |window: &mut Window| {
             standing.is_due(&window.frames, window.deadline) || window.output.outcome().is_known()

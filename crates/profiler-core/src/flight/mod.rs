@@ -5,6 +5,7 @@
 
 mod frame_times;
 mod keep;
+mod pending;
 mod ring;
 mod suspension;
 mod threshold;
@@ -16,67 +17,25 @@ use trace_format::Nanos;
 use trace_format::control::Stream;
 use trace_format::spec::{Hitch, Spec};
 
+pub(crate) use self::pending::{Reason, Trigger};
+
 use self::frame_times::FrameTimes;
 use self::keep::{Keeper, Kept, Verdict};
+use self::pending::{Pending, Purpose};
 use self::ring::Ring;
 use self::suspension::Suspensions;
 use self::threshold::Threshold;
+use crate::Error;
 use crate::collect::batch::Batch;
 use crate::collect::{CLOSING_TIME, Standing};
 use crate::device::GpuFrame;
 use crate::output::{DumpDetails, Outputs, PathPattern, Target};
 use crate::promise::{Outcome, Promise};
+use crate::record::gate;
 
-/// Further slow frames lengthen a dump up to this many times `after`, so that it does end.
-const MOST_EXTENSIONS: u64 = 4;
 /// Hitch dumps wait while this many files are being written.
 const MOST_WRITERS: usize = 8;
 const RING_TOO_SMALL: &str = "The ring could not hold all the frames asked for; raise buffer=.";
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Trigger {
-    pub(crate) frame: u64,
-    pub(crate) reason: Reason,
-    /// The interval or GPU span that was too long.
-    pub(crate) time: Option<Nanos>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Reason {
-    Cpu,
-    Gpu,
-    Request,
-    Panic,
-}
-
-impl Reason {
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::Cpu => "cpu",
-            Self::Gpu => "gpu",
-            Self::Request => "request",
-            Self::Panic => "panic",
-        }
-    }
-}
-
-enum Purpose {
-    /// It competes with other hitches for a place on disk.
-    Hitch {
-        episode: u64,
-    },
-    /// It is always written.
-    Request,
-    Client(Stream),
-}
-
-struct Pending {
-    frames: Range<u64>,
-    triggers: Vec<Trigger>,
-    purpose: Purpose,
-    promise: Promise,
-    deadline: Nanos,
-}
 
 pub(crate) struct FlightRecorder {
     first_frame: u64,
@@ -188,18 +147,16 @@ impl FlightRecorder {
     ) {
         batches.into_iter().for_each(|batch| self.ring.push(batch));
         let complete_before = standing.complete_before;
+        let held = self.ring.whole_from_within_budget()..gate::frames_started();
         for mut dump in std::mem::take(&mut self.pending) {
-            let is_due = standing.is_due(&dump.frames, dump.deadline);
-            // When memory is short, the frames before a hitch are worth more than those after it.
-            let is_squeezed = self.ring.is_over_budget()
-                && !dump.triggers.is_empty()
-                && dump.triggers.iter().all(|it| it.frame < complete_before);
             let is_queued = outputs.files_being_written() >= MOST_WRITERS && !standing.finishing;
-            if (is_due || is_squeezed) && !is_queued {
-                if !is_due {
-                    dump.frames.end = complete_before;
-                }
-                self.write(dump, !is_due, standing, outputs);
+            if (standing.is_frozen || standing.is_due(&dump.frames, dump.deadline)) && !is_queued {
+                self.write(dump, false, standing, outputs);
+            } else if dump.is_squeezed(&held) {
+                // The newest frames are still in progress.
+                let end = held.end.saturating_sub(3).max(dump.subject().1 + 2);
+                dump.frames.end = dump.frames.end.min(end);
+                self.write(dump, true, standing, outputs);
             } else {
                 self.pending.push(dump);
             }
@@ -245,23 +202,10 @@ impl FlightRecorder {
             time,
         };
         let around = self.around(frame);
-        let longest_tail = self.after.saturating_mul(MOST_EXTENSIONS);
-        let is_near = |dump: &&mut Pending| {
-            matches!(dump.purpose, Purpose::Hitch { .. })
-                && dump.triggers[0].frame < around.end
-                && frame < dump.frames.end
-        };
-        match self.pending.iter_mut().find(is_near) {
-            Some(dump) => {
-                let latest_end = (dump.triggers[0].frame + 1).saturating_add(longest_tail);
-                dump.frames.start = dump.frames.start.min(around.start);
-                dump.frames.end = dump.frames.end.max(around.end.min(latest_end));
-                dump.triggers.push(trigger);
-            }
-            None => {
-                let episode = self.episode;
-                self.add(trigger, Purpose::Hitch { episode }, Promise::new());
-            }
+        let mut pending = self.pending.iter_mut();
+        if !pending.any(|dump| dump.try_to_share(trigger, &around, self.after)) {
+            let episode = self.episode;
+            self.add(trigger, Purpose::Hitch { episode }, Promise::new());
         }
     }
 
@@ -282,9 +226,19 @@ impl FlightRecorder {
         standing: &Standing<'_>,
         outputs: &mut Outputs,
     ) {
+        let (_, subject) = dump.subject();
+        if subject < self.first_frame {
+            let why = "there is nothing to dump while frames are being skipped; lower skip=";
+            return dump.promise.refuse(Error::unavailable(why));
+        }
+        if subject + 1 < self.ring.whole_from {
+            let why =
+                format!("frame {subject} left the ring before it could be dumped; raise buffer=");
+            return dump.promise.refuse(Error::unavailable(why));
+        }
         let Pending {
             mut frames,
-            mut triggers,
+            triggers,
             purpose,
             promise,
             ..
@@ -317,11 +271,7 @@ impl FlightRecorder {
 
         // A frame that has lost its start is left out, unless it is the only one there is.
         let is_short = self.ring.whole_from > frames.start;
-        triggers.sort_by_key(|trigger| trigger.frame);
-        let essential = triggers
-            .last()
-            .map_or(frames.end - 1, |trigger| trigger.frame);
-        let is_torn = is_short && self.ring.whole_from > essential;
+        let is_torn = self.ring.whole_from > subject;
         frames.start = frames.start.max(self.ring.whole_from - u64::from(is_torn));
         let mut ending = standing.ending(&frames);
         if is_torn {

@@ -26,14 +26,24 @@ impl Ring {
         self.batches.push_back(batch);
     }
 
-    pub(super) fn is_over_budget(&self) -> bool {
-        self.bytes > budget::share(RING_PERCENT)
+    /// What `whole_from` will be once the ring is back within its budget.
+    pub(super) fn whole_from_within_budget(&self) -> u64 {
+        let mut excess = self.excess();
+        let leaving = self.batches.iter().take_while(|batch| {
+            let left = excess.saturating_sub(batch.bytes());
+            std::mem::replace(&mut excess, left) > 0
+        });
+        leaving.fold(self.whole_from, |from, batch| from.max(batch.frames.end))
+    }
+
+    fn excess(&self) -> usize {
+        self.bytes.saturating_sub(budget::share(RING_PERCENT))
     }
 
     /// Lets go of the frames before `frame`, and of more while the ring is over its budget.
     pub(super) fn trim(&mut self, frame: u64) {
         while let Some(oldest) = self.batches.front()
-            && (oldest.frames.end <= frame || self.is_over_budget())
+            && (oldest.frames.end <= frame || self.excess() > 0)
         {
             if oldest.frames.end > self.whole_from {
                 (self.whole_from, self.lost_from_last) = (oldest.frames.end, Losses::default());

@@ -75,7 +75,7 @@ impl Job {
             Err(error) => return promise.refuse(error),
         };
         let sink = self.stream(&mut canvas, first).and_then(|()| {
-            let other_data = self.summary.other_data(&mut self.gpu);
+            let other_data = self.summary.other_data(&mut self.gpu, false);
             canvas.finish(&other_data)
         });
         // For a client, dropping the promise is enough to tell the collector.
@@ -99,18 +99,18 @@ impl Job {
         let mut described = None::<Instant>;
         loop {
             // The device and the settings come first, for a reader who never sees the end.
-            let is_first = described.is_none();
-            if described.is_none_or(|at| at.elapsed() >= PROGRESS_PERIOD) {
+            let is_progress_due = described.is_none_or(|at| at.elapsed() >= PROGRESS_PERIOD);
+            if is_progress_due {
                 if let Sink::File(file) = canvas.writer.output() {
                     file.follow_backend(self.gpu.backend());
                 }
-                canvas
-                    .writer
-                    .progress(&self.summary.other_data(&mut self.gpu))?;
+                let is_file = self.backlog.is_none();
+                let so_far = self.summary.other_data(&mut self.gpu, is_file);
+                canvas.writer.progress(&so_far)?;
                 self.summary.warn_of_first_loss();
                 described = Some(Instant::now());
             }
-            if is_first || flushed.elapsed() >= FLUSH_PERIOD {
+            if is_progress_due || flushed.elapsed() >= FLUSH_PERIOD {
                 canvas.writer.flush()?;
                 flushed = Instant::now();
             }

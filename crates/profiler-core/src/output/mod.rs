@@ -82,6 +82,8 @@ enum Message {
 struct Common {
     sched: Sched,
     notes: Mutex<Vec<String>>,
+    /// Names the spans that have been open for long, for a file that never gets its end.
+    long_open: Mutex<Option<String>>,
 }
 
 /// The collector's end of one trace.
@@ -117,10 +119,14 @@ impl Output {
     pub(crate) fn offer(&mut self, batch: &Arc<Batch>, frames: &Range<u64>) {
         match &self.backlog {
             Some(backlog) if backlog.load(Relaxed) > budget::share(CLIENT_PERCENT) => {
-                self.withheld += batch.worth(frames);
+                self.count_lost(batch.worth(frames));
             }
             _ => self.push(batch),
         }
+    }
+
+    pub(crate) fn count_lost(&mut self, losses: Losses) {
+        self.withheld += losses;
     }
 
     pub(crate) fn end_before(&self, frame: u64) {
@@ -149,9 +155,13 @@ pub(crate) struct Outputs {
 
 impl Outputs {
     pub(crate) fn new(sched: Sched) -> Self {
-        let notes = Mutex::default();
+        let (notes, long_open) = Default::default();
         Self {
-            common: Arc::new(Common { sched, notes }),
+            common: Arc::new(Common {
+                sched,
+                notes,
+                long_open,
+            }),
             files: Vec::new(),
             clients: Vec::new(),
             written: Ok(None),
@@ -164,6 +174,10 @@ impl Outputs {
         if !notes.contains(&note) {
             notes.push(note);
         }
+    }
+
+    pub(crate) fn set_long_open(&self, note: Option<String>) {
+        *lock(&self.common.long_open) = note;
     }
 
     pub(crate) fn open(

@@ -59,9 +59,19 @@ impl Summary {
         }
     }
 
-    pub(super) fn other_data(&self, gpu: &mut GpuEvents) -> Map<String, Value> {
+    /// `may_be_last_words` is for the copy that a killed program's file would end with.
+    pub(super) fn other_data(
+        &self,
+        gpu: &mut GpuEvents,
+        may_be_last_words: bool,
+    ) -> Map<String, Value> {
         let mut devices = gpu.devices();
         let mut notes = lock(&self.common.notes).clone();
+        notes.extend(
+            lock(&self.common.long_open)
+                .clone()
+                .filter(|_| may_be_last_words),
+        );
         notes.extend(
             self.dump
                 .iter()

@@ -1,12 +1,9 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
-use trace_format::names::arg;
-
 use super::entry::Entry;
-use super::{ENABLED, Payload, Span, gate, is_recording, thread};
+use super::{ENABLED, Span, entered, gate, is_recording, off_cpu, thread};
 use crate::clock;
-use crate::os::ThreadTimes;
 
 /// Starts a frame, which lasts until the returned guard is dropped or the next frame starts.
 ///
@@ -24,7 +21,6 @@ pub fn frame() -> Frame {
     let mut frame = Frame {
         id: FrameId(if ENABLED { gate::start_frame() } else { 0 }),
         span: Span::INERT,
-        times_at_start: None,
     };
     if gate::is_armed() {
         frame.begin();
@@ -38,7 +34,6 @@ pub fn frame() -> Frame {
 pub struct Frame {
     id: FrameId,
     span: Span,
-    times_at_start: Option<ThreadTimes>,
 }
 
 impl Frame {
@@ -48,33 +43,24 @@ impl Frame {
     }
 
     fn begin(&mut self) {
+        if gate::times_off_cpu() {
+            off_cpu::end(|_| true);
+        }
         let entry = Entry::Frame(self.id.0);
         let began = is_recording().then(|| thread::open(entry, None)).flatten();
         thread::log_frame_start(self.id.0, began.unwrap_or_else(clock::ticks));
         self.span = Span::began_at(began.and_then(NonZeroU64::new));
-        if began.is_some() && gate::times_off_cpu() {
-            self.times_at_start = ThreadTimes::now();
+        if let Some(began) = began.filter(|_| gate::times_off_cpu()) {
+            off_cpu::start(self.id.0, began);
         }
-    }
-
-    #[cold]
-    fn end_with_time_off_cpu(&mut self) -> Option<()> {
-        let spent = ThreadTimes::now()?.since(self.times_at_start.as_ref()?);
-        let mut args = Payload::new();
-        args.arg(arg::OFF_CPU_MS, &spent.off_cpu().as_millis());
-        if let Some(preempted) = spent.preempted {
-            args.arg(arg::PREEMPTED_MS, &preempted.as_millis());
-        }
-        self.span.end_with(&args);
-        Some(())
     }
 }
 
 impl Drop for Frame {
     #[inline]
     fn drop(&mut self) {
-        if ENABLED && self.times_at_start.is_some() {
-            self.end_with_time_off_cpu();
+        if ENABLED && gate::times_off_cpu() {
+            off_cpu::end(|frame| frame == self.id.0);
         }
     }
 }
@@ -103,8 +89,11 @@ impl FrameId {
     /// ```
     #[inline]
     pub fn enter(self) -> EnteredFrame {
+        if ENABLED {
+            entered::enter(self.0);
+        }
         EnteredFrame {
-            before: ENABLED.then(|| thread::bind(Some(self.0))).flatten(),
+            frame: self.0,
             not_send: PhantomData,
         }
     }
@@ -114,7 +103,7 @@ impl FrameId {
 #[derive(Debug)]
 #[must_use = "the thread leaves the frame as soon as this is dropped"]
 pub struct EnteredFrame {
-    before: Option<u64>,
+    frame: u64,
     not_send: PhantomData<*const ()>,
 }
 
@@ -122,7 +111,7 @@ impl Drop for EnteredFrame {
     #[inline]
     fn drop(&mut self) {
         if ENABLED {
-            thread::bind(self.before);
+            entered::leave(self.frame);
         }
     }
 }

@@ -36,6 +36,7 @@ pub(crate) fn set_armed(armed: bool) {
 }
 
 /// Whether each frame measures its own time off the CPU.
+#[inline]
 pub(crate) fn times_off_cpu() -> bool {
     TIMES_OFF_CPU.load(Relaxed)
 }

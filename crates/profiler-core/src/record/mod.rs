@@ -1,9 +1,11 @@
 //! What game threads run: a clock read and a store into the thread's own chunk.
 
 pub(crate) mod chunk;
+mod entered;
 pub(crate) mod entry;
 mod frame;
 pub(crate) mod gate;
+mod off_cpu;
 pub(crate) mod payload;
 pub(crate) mod pool;
 mod span;

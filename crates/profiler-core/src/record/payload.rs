@@ -23,6 +23,7 @@ impl<T: ToScalar + ?Sized> ArgValue for T {}
 
 /// Seals [`ArgValue`].
 pub trait ToScalar {
+    #[doc(hidden)]
     fn scalar(&self) -> Scalar<'_>;
 }
 

@@ -42,13 +42,6 @@ impl Span {
             not_send: PhantomData,
         }
     }
-
-    /// Ends the span now, adding arguments to it.
-    pub(crate) fn end_with(&mut self, payload: &Payload) {
-        if let Some(began) = self.began.take() {
-            thread::close(began.get(), Some(payload));
-        }
-    }
 }
 
 impl Drop for Span {

@@ -184,9 +184,8 @@ pub(crate) fn bound_frame() -> Option<u64> {
     BOUND_FRAME.get()
 }
 
-/// Binds this thread to a frame, and returns the binding before.
-pub(crate) fn bind(frame: Option<u64>) -> Option<u64> {
-    let before = BOUND_FRAME.replace(frame);
+pub(crate) fn bind(frame: Option<u64>) {
+    BOUND_FRAME.set(frame);
     if super::is_recording() {
         with_room(Stream::Events, 1, |chunk| {
             chunk.append([Entry::Bind(frame).at(0)])
@@ -195,7 +194,6 @@ pub(crate) fn bind(frame: Option<u64>) -> Option<u64> {
         // A chunk left from an earlier capture holds the old binding; a new one starts with this.
         CURRENT.with(|current| current[Stream::Events as usize].set(null()));
     }
-    before
 }
 
 /// For the collector: the news since the last call, in each thread's order.

@@ -38,7 +38,7 @@ pub(super) fn start(spec: &Spec, first: impl FnOnce()) -> Result<Outcome<Option<
     let outcome = promise.outcome();
     mailbox::with(|mailbox| {
         if mailbox.is_some() {
-            return Err(Error::Unavailable(
+            return Err(Error::unavailable(
                 "another session is running; keep one for the whole program",
             ));
         }
@@ -64,7 +64,7 @@ pub(super) fn start(spec: &Spec, first: impl FnOnce()) -> Result<Outcome<Option<
         promise.keep(written);
     });
     let thread =
-        thread.map_err(|_| Error::Unavailable("the profiler's thread cannot be started"))?;
+        thread.map_err(|_| Error::unavailable("the profiler's thread cannot be started"))?;
     mailbox::with(|mailbox| {
         mailbox
             .as_mut()
@@ -118,9 +118,10 @@ fn close(outcome: &Outcome<Option<PathBuf>>) -> Result<Option<PathBuf>, Error> {
             last_progress = (output::progress(), Instant::now());
         } else if last_progress.1.elapsed() > DISK_PATIENCE {
             let error =
-                Error::Unavailable("the disk takes no data; the trace stays in its .part file");
+                Error::unavailable("the disk takes no data; the trace stays in its .part file");
             warn(&error);
-            return Err(error);
+            // The exit handlers must not each wait as long again.
+            outcome.settle(Err(error));
         }
         std::thread::sleep(Duration::from_micros(500));
     }
@@ -131,7 +132,7 @@ fn running_here() -> Option<Outcome<Option<PathBuf>>> {
     mailbox::with(|mailbox| {
         let here = mailbox
             .as_ref()
-            .filter(|it| it.process == std::process::id());
+            .filter(|it| it.process == std::process::id() && !it.outcome.is_known());
         here.map(|it| it.outcome.clone())
     })
 }

@@ -40,7 +40,7 @@ impl Session {
         let started = match env::var(TRACE_VARIABLE) {
             _ if !ENABLED => return Self::off(),
             Err(VarError::NotPresent) => return Self::off(),
-            Err(VarError::NotUnicode(_)) => Err(Error::Spec("it is not valid Unicode".to_owned())),
+            Err(VarError::NotUnicode(_)) => Err(Error::spec("it is not valid Unicode")),
             Ok(text) => Self::start(&text),
         };
         started.unwrap_or_else(|error| {
@@ -103,7 +103,7 @@ impl Session {
     /// # let folder = tempfile::tempdir()?;
     /// # std::env::set_current_dir(&folder)?;
     /// let session = profiler_core::Session::armed();
-    /// # let f11_pressed = cfg!(not(feature = "disabled"));
+    /// # let f11_pressed = true;
     /// if f11_pressed {
     ///     session.capture("frames=120,skip=0,out=capture-{n}.json")?;
     /// }
@@ -111,7 +111,8 @@ impl Session {
     /// ```
     pub fn capture(&self, spec: &str) -> Result<Capture, Error> {
         if !ENABLED {
-            return Err(Error::Unavailable("the profiler is compiled out"));
+            // Only the handle fails, so that `capture(..)?` does not end a shipping build.
+            return Ok(Capture(Promise::new().outcome()));
         }
         let only_a_window = |spec: &Spec| {
             let (frames, skip, out) = (spec.frames, spec.skip, spec.out.clone());
@@ -126,9 +127,7 @@ impl Session {
         let spec = parse(spec)?.filter(only_a_window);
         let window = spec.and_then(|spec| Some((spec.window()?, spec)));
         let (frames, spec) = window.ok_or_else(|| {
-            Error::Spec(
-                "a capture takes only frames, skip and out; the rest is the session's".into(),
-            )
+            Error::spec("a capture takes only frames, skip and out; the rest is the session's")
         })?;
         self.run(&Spec::default(), || {})?;
         Ok(record(&spec, frames))
@@ -172,7 +171,7 @@ impl Drop for Session {
 }
 
 fn parse(spec: &str) -> Result<Option<Spec>, Error> {
-    Spec::parse(spec).map_err(|error| Error::Spec(error.to_string()))
+    Spec::parse(spec).map_err(Error::spec)
 }
 
 fn record(spec: &Spec, frames: Frames) -> Capture {

@@ -59,7 +59,10 @@ fn mistakes_are_errors_that_name_the_cause() {
 
     let session = bench.start("");
     assert!(message(Session::start(&bench.spec(""))).contains("another session"));
-    assert!(matches!(session.capture("hitch=3ms"), Err(Error::Spec(_))));
+    assert!(matches!(
+        session.capture("hitch=3ms"),
+        Err(Error::Spec { .. })
+    ));
     let failed = session.capture(&unwritable).unwrap().wait();
     assert!(matches!(failed, Err(Error::Write { .. })));
     assert!(

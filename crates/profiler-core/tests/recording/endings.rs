@@ -37,13 +37,15 @@ fn names_in(folder: &Path) -> Vec<String> {
 
 #[test]
 fn process_exit_leaves_a_whole_trace() {
-    let (folder, code, _) = run(as_process("skip=2", || {
+    let (folder, code, stderr) = run(as_process("skip=2", || {
         let _session = Session::from_env();
         play(7);
         let _frame = frame();
+        let _held = std::io::stderr().lock();
         std::process::exit(3);
     }));
     assert_eq!(code, Some(3));
+    assert!(stderr.starts_with("profiler: wrote 5 frames"), "{stderr}");
     let trace = Trace::open(&folder.path().join("out/profiler/trace-cpu.json"));
     assert_eq!(trace.frames_of("update"), [2, 3, 4, 5, 6]);
     assert_eq!(trace.meta["frames"], 5);
@@ -73,6 +75,7 @@ fn a_kill_leaves_the_old_trace_and_a_part_file_with_the_settings_and_the_frames(
         setting("quality", "high");
         let _session = Session::from_env();
         play(50);
+        span!("hung");
         sleep_ms(60_000);
     });
     let folder = TempDir::new().unwrap();
@@ -80,6 +83,11 @@ fn a_kill_leaves_the_old_trace_and_a_part_file_with_the_settings_and_the_frames(
     let mut game = game.current_dir(&folder).spawn().unwrap();
     let part = || std::fs::read_to_string(folder.path().join("t.json.part")).unwrap_or_default();
     eventually(|| (part().matches("\"update\"").count() == 50).then_some(()));
+    eventually(|| {
+        part()
+            .contains("Still open when the file ends: hung on")
+            .then_some(())
+    });
     game.kill().unwrap();
     game.wait().unwrap();
     assert!(
@@ -159,6 +167,8 @@ fn a_program_without_frames_gets_its_spans_or_is_told_why_not() {
     let game = |spec| {
         as_process(spec, || {
             let _session = Session::from_env();
+            // Memory is sampled before the first event gives the trace its time zero.
+            sleep_ms(150);
             span!("load");
         })
     };

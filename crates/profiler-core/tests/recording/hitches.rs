@@ -114,3 +114,44 @@ fn a_ring_too_small_for_before_dumps_whole_frames_and_says_so() {
     assert!(trace.named("work").len() + dropped >= 200 * frames);
     assert!(trace.meta["notes"][0].as_str().unwrap().contains("buffer="));
 }
+
+#[test]
+fn a_full_ring_keeps_frames_on_both_sides_of_a_hitch_though_a_thread_stays_in_an_old_frame() {
+    let bench = Bench::new();
+    let session = bench.start(&format!("{HITCH},before=1000,after=1000,buffer=4MiB"));
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let old = frame().id();
+    let job = std::thread::spawn(move || drop((old.enter(), released.recv())));
+    let busy_frames = |count| {
+        for _ in 0..count {
+            frame_taking(1);
+            (0..200).for_each(|_| drop(profiler_core::open_span!("work")));
+        }
+    };
+    busy_frames(300);
+    let slow = frame_taking(450);
+    busy_frames(400);
+    drop(release);
+    job.join().unwrap();
+    let frames = Trace::open(&session.finish().unwrap().unwrap()).frames_of("frame");
+    assert!(
+        frames[0] + 20 < slow && slow + 20 < frames[frames.len() - 1],
+        "{frames:?}"
+    );
+}
+
+#[test]
+fn a_dump_is_written_though_no_more_frames_come_and_refused_while_they_are_skipped() {
+    let bench = Bench::new();
+    let _session = bench.start("hitch=100s,skip=2,after=0");
+    quick_frames(1);
+    let too_early = dump();
+    quick_frames(4);
+    assert!(too_early.wait().unwrap_err().to_string().contains("skip="));
+    let _frame = frame();
+    span!("hung");
+    assert_eq!(
+        Trace::open(&dump().wait().unwrap()).one("hung")["args"]["unfinished"],
+        true
+    );
+}

@@ -23,8 +23,11 @@ fn sleep_then_starve() {
         );
     }
     // The collector opens a thread's log when it first hears of the thread.
-    (frame(), sleep_ms(500)).1;
-    (frame(), sleep_ms(100)).1;
+    let mut held = frame();
+    sleep_ms(500);
+    // As a game does that keeps the guard in a field.
+    drop(std::mem::replace(&mut held, frame()));
+    sleep_ms(100);
     let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
         for _ in 0..3 {

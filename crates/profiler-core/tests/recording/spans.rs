@@ -237,3 +237,41 @@ fn past_the_buffer_every_event_is_recorded_or_counted() {
     assert!(recorded > 0 && dropped > 0);
     assert_eq!(recorded + dropped, 20 + 20 * 2 * 4_000);
 }
+
+#[test]
+fn replacing_the_guard_of_an_entered_frame_binds_the_newer_frame() {
+    let trace = record("", || {
+        let mut entered = None;
+        for _ in 0..6 {
+            let earlier = frame().id();
+            let _later = frame();
+            entered.replace(earlier.enter());
+            span!("bound", expected = earlier.get());
+        }
+        drop(entered);
+        span!("bound");
+    });
+    let bound = trace.named("bound");
+    assert!(
+        bound[..6]
+            .iter()
+            .all(|it| it["args"]["expected"] == frame_of(it))
+    );
+    assert!(frame_of(bound[6]) > frame_of(bound[5]), "no guard is left");
+}
+
+#[test]
+fn a_window_waits_for_a_thread_that_works_many_frames_behind() {
+    let trace = record("frames=10", || {
+        let mut queue = std::collections::VecDeque::new();
+        for _ in 0..20 {
+            queue.push_back(frame().id());
+            if queue.len() > 6 {
+                let _entered = queue.pop_front().unwrap().enter();
+                span!("draw");
+            }
+            sleep_ms(35);
+        }
+    });
+    assert_eq!(trace.frames_of("draw"), trace.frames_of("frame"));
+}

@@ -119,6 +119,18 @@ impl Trace {
         };
         assert_eq!(trace.one("trace info")["args"], trace.meta);
         trace.assert_slices_nest();
+        let (first, last) = trace
+            .events
+            .iter()
+            .map(|event| nanos(event).0)
+            .filter(|&ts| ts > 0)
+            .fold((i64::MAX, 0), |(first, last), ts| {
+                (first.min(ts), last.max(ts))
+            });
+        assert!(
+            last == 0 || last - first < 120_000_000_000,
+            "an event lies minutes from the rest"
+        );
         trace
     }
 

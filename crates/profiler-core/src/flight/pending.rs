@@ -1,0 +1,98 @@
+//! A dump that waits for its last frames.
+
+use std::ops::Range;
+
+use trace_format::Nanos;
+use trace_format::control::Stream;
+
+use crate::promise::Promise;
+
+/// Further slow frames lengthen a dump up to this many times `after`, so that it does end.
+const MOST_EXTENSIONS: u64 = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trigger {
+    pub(crate) frame: u64,
+    pub(crate) reason: Reason,
+    /// The interval or GPU span that was too long.
+    pub(crate) time: Option<Nanos>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reason {
+    Cpu,
+    Gpu,
+    Request,
+    Panic,
+}
+
+impl Reason {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Gpu => "gpu",
+            Self::Request => "request",
+            Self::Panic => "panic",
+        }
+    }
+}
+
+pub(super) enum Purpose {
+    /// It competes with other hitches for a place on disk.
+    Hitch {
+        episode: u64,
+    },
+    /// It is always written.
+    Request,
+    Client(Stream),
+}
+
+pub(super) struct Pending {
+    pub(super) frames: Range<u64>,
+    /// In the order of their frames.
+    pub(super) triggers: Vec<Trigger>,
+    pub(super) purpose: Purpose,
+    pub(super) promise: Promise,
+    /// When it is written, whatever is still on its way.
+    pub(super) deadline: Nanos,
+}
+
+impl Pending {
+    /// The first and the last frame that it exists to show.
+    pub(super) fn subject(&self) -> (u64, u64) {
+        let frames = self.triggers.first().zip(self.triggers.last());
+        let last = self.frames.end - 1;
+        frames.map_or((last, last), |(first, last)| (first.frame, last.frame))
+    }
+
+    /// Takes in a slow frame that lies close to its own, with the frames `around` that one.
+    pub(super) fn try_to_share(
+        &mut self,
+        trigger: Trigger,
+        around: &Range<u64>,
+        after: u64,
+    ) -> bool {
+        let (first, _) = self.subject();
+        let is_near = first < around.end && trigger.frame < self.frames.end;
+        if !is_near || !matches!(self.purpose, Purpose::Hitch { .. }) {
+            return false;
+        }
+        let latest_end = (first + 1).saturating_add(after.saturating_mul(MOST_EXTENSIONS));
+        // The next frame's start is what gives a slow frame its interval.
+        let end = around.end.min(latest_end.max(trigger.frame + 2));
+        self.frames = self.frames.start.min(around.start)..self.frames.end.max(end);
+        let place = self
+            .triggers
+            .partition_point(|it| it.frame <= trigger.frame);
+        self.triggers.insert(place, trigger);
+        true
+    }
+
+    /// Whether a ring that holds only `held` has as many frames after the first trigger as before
+    /// it, so that waiting longer would cost more than it brings.
+    pub(super) fn is_squeezed(&self, held: &Range<u64>) -> bool {
+        let (first, _) = self.subject();
+        held.start > self.frames.start
+            && first.saturating_sub(held.start) < held.end.saturating_sub(first)
+    }
+}
