@@ -1,15 +1,14 @@
 //! The program's own settings, which go into every trace's `otherData`.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use serde_json::Value;
 use trace_format::names::key;
+use trace_format::write::{Encoded, Object};
 
-use crate::record::{ENABLED, Scalar};
+use crate::record::ENABLED;
 use crate::{ArgValue, lock};
 
-static SETTINGS: Mutex<BTreeMap<String, Value>> = Mutex::new(BTreeMap::new());
+static SETTINGS: Mutex<Object> = Mutex::new(Object::new());
 
 /// Notes one of the program's settings. Every later trace carries its latest value, and
 /// `trace-cli diff` lists the settings that differ between runs.
@@ -30,10 +29,10 @@ pub fn setting(name: &str, value: impl SettingValue) {
         ""
     };
     let (name, value) = (format!("{name}{suffix}"), value.to_json());
-    lock(&SETTINGS).insert(name, value);
+    lock(&SETTINGS).set(&name, value);
 }
 
-pub(crate) fn current() -> BTreeMap<String, Value> {
+pub(crate) fn current() -> Object {
     lock(&SETTINGS).clone()
 }
 
@@ -43,28 +42,22 @@ pub trait SettingValue: sealed::ToJson {}
 impl<T: sealed::ToJson> SettingValue for T {}
 
 mod sealed {
-    use super::{ArgValue, Scalar, Value};
+    use super::{ArgValue, Encoded};
 
     pub trait ToJson {
         #[doc(hidden)]
-        fn to_json(&self) -> Value;
+        fn to_json(&self) -> Encoded;
     }
 
     impl<T: ArgValue> ToJson for T {
-        fn to_json(&self) -> Value {
-            match self.scalar() {
-                Scalar::Signed(number) => number.into(),
-                Scalar::Unsigned(number) => number.into(),
-                Scalar::Float(number) => number.into(),
-                Scalar::Bool(flag) => flag.into(),
-                Scalar::Text(text) => text.into(),
-            }
+        fn to_json(&self) -> Encoded {
+            Encoded::new(self.scalar())
         }
     }
 
     impl<T: ArgValue, const N: usize> ToJson for [T; N] {
-        fn to_json(&self) -> Value {
-            self.iter().map(ToJson::to_json).collect()
+        fn to_json(&self) -> Encoded {
+            Encoded::new(&self.each_ref().map(T::scalar)[..])
         }
     }
 }

@@ -3,22 +3,25 @@
 use std::fs;
 use std::io::Write;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use trace_format::Nanos;
-use trace_format::write::{Lanes, TraceFile, Track, Writer};
+use trace_format::write::{Lanes, Object, TraceFile, Track, Writer};
 
 const TRACK: Track = Track { pid: 1, tid: 1 };
 
 #[test]
 fn awkward_text_and_numbers_stay_valid_json_that_perfetto_reads() {
     let mut writer = Writer::new(Vec::new());
-    for name in ["say \"hi\"\n😀", "C:\\", ""] {
+    for name in ["say \"hi\"\n\x1b😀", "C:\\", ""] {
         let event = writer.event(b'X', name, TRACK);
         let event = event.spanning(Nanos(1_002), Nanos(1_009));
         let event = event.arg("wide", u64::MAX).arg("nan", f64::NAN);
         event.end().unwrap();
     }
-    let other_data = Map::from_iter([("dir".to_owned(), json!(["a\\"]))]);
+    let other_data = Object::new()
+        .with("dir", &["a\\"][..])
+        .with("tiny", 1e-9)
+        .with("none", None::<u32>);
     let text = String::from_utf8(writer.finish(&other_data, TRACK).unwrap()).unwrap();
 
     assert!(text.contains(r#""ts":1.002,"dur":0.007"#), "{text}");
@@ -28,13 +31,16 @@ fn awkward_text_and_numbers_stay_valid_json_that_perfetto_reads() {
     let names: Vec<_> = events.iter().map(|event| &event["name"]).collect();
     assert_eq!(
         names,
-        ["say \"hi\"\n😀", "C:\\ ", "(unnamed)", "trace info"]
+        ["say \"hi\"\n\x1b😀", "C:\\ ", "(unnamed)", "trace info"]
     );
     assert_eq!(
         events[0]["args"],
         json!({"wide": "18446744073709551615", "nan": "NaN"})
     );
-    assert_eq!(trace["otherData"], json!({"dir": ["a\\ "]}));
+    assert_eq!(
+        trace["otherData"],
+        json!({"dir": ["a\\ "], "tiny": 1e-9, "none": null})
+    );
     assert_eq!(events[3]["args"], trace["otherData"]);
 }
 

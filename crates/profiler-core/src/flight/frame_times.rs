@@ -3,8 +3,8 @@
 use std::fmt;
 
 use hdrhistogram::Histogram;
-use serde_json::{Value, json};
 use trace_format::Nanos;
+use trace_format::write::{Encoded, Object};
 
 const AN_HOUR: u64 = 3_600_000_000_000;
 /// Four buckets for each doubling, from 0.1 ms.
@@ -32,7 +32,7 @@ impl FrameTimes {
         }
     }
 
-    pub(super) fn to_json(&self) -> Value {
+    pub(super) fn to_json(&self) -> Object {
         let steps = self
             .histogram
             .iter()
@@ -41,16 +41,16 @@ impl FrameTimes {
             .filter(|step| step.count_since_last_iteration() > 0)
             .map(|step| {
                 let up_to = Nanos(step.value_iterated_to() as i64 + 1);
-                json!([up_to.as_millis(), step.count_since_last_iteration()])
+                let count = step.count_since_last_iteration();
+                Encoded::new(&[Encoded::new(up_to.as_millis()), Encoded::new(count)][..])
             });
-        json!({
-            "count": self.count(),
-            "median_ms": self.millis_at(0.5),
-            "p99_ms": self.millis_at(0.99),
-            "p999_ms": self.millis_at(0.999),
-            "max_ms": self.longest.as_millis(),
-            "buckets": buckets.collect::<Value>(),
-        })
+        Object::new()
+            .with("count", self.count())
+            .with("median_ms", self.millis_at(0.5))
+            .with("p99_ms", self.millis_at(0.99))
+            .with("p999_ms", self.millis_at(0.999))
+            .with("max_ms", self.longest.as_millis())
+            .with("buckets", &buckets.collect::<Vec<_>>()[..])
     }
 
     fn count(&self) -> u64 {

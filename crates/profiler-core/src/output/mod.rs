@@ -16,9 +16,9 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
 use trace_format::Nanos;
 use trace_format::control::Stream;
+use trace_format::write::Object;
 
 pub(crate) use path::PathPattern;
 
@@ -60,7 +60,7 @@ pub(crate) enum Sched {
 /// What a dump has that a window has not.
 pub(crate) struct DumpDetails {
     pub(crate) triggers: Vec<Trigger>,
-    pub(crate) frame_times: Value,
+    pub(crate) frame_times: Object,
     pub(crate) note: Option<&'static str>,
 }
 

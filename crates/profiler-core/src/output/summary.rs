@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
 use trace_format::Nanos;
 use trace_format::names::{CALIBRATED, FORMAT, UNCALIBRATED, arg, clock, key, pid};
+use trace_format::write::Object;
 
 use super::gpu::{GpuEvents, NO_BACKEND, Totals};
 use super::{Common, DumpDetails, Sched};
@@ -60,11 +60,7 @@ impl Summary {
     }
 
     /// `may_be_last_words` is for the copy that a killed program's file would end with.
-    pub(super) fn other_data(
-        &self,
-        gpu: &mut GpuEvents,
-        may_be_last_words: bool,
-    ) -> Map<String, Value> {
+    pub(super) fn other_data(&self, gpu: &mut GpuEvents, may_be_last_words: bool) -> Object {
         let mut devices = gpu.devices();
         let mut notes = lock(&self.common.notes).clone();
         notes.extend(
@@ -82,50 +78,43 @@ impl Summary {
             first.dropped += self.losses.gpu_frames;
         }
 
-        let mut data: Map<_, _> = settings::current().into_iter().collect();
         let described = devices
             .iter()
             .map(|(info, totals)| self.device(info, totals));
-        let mut described: Vec<_> = described.collect();
-        data.extend(
-            described
-                .first()
-                .cloned()
-                .unwrap_or_else(|| self.no_device()),
-        );
-        for (device, pid) in described.iter_mut().zip(pid::FIRST_GPU..) {
-            device.insert("pid".to_owned(), pid.into());
-        }
+        let first_device = described.clone().next().unwrap_or_else(|| self.no_device());
+        let described = described
+            .zip(pid::FIRST_GPU..)
+            .map(|(device, pid)| device.with("pid", pid));
         let sched = match self.common.sched {
             Sched::Off => "off",
             Sched::Timeline => "timeline",
             Sched::PerFrame => "per-frame",
         };
-        data.extend(object(json!({
-            key::TOOL: concat!("profiler-core ", env!("CARGO_PKG_VERSION")),
-            key::FORMAT: FORMAT,
-            key::FRAMES: self.frames,
-            key::SKIPPED: self.first_frame.min(gate::frames_started()),
-            key::EVENTS_DROPPED: self.losses.events,
-            key::DEVICES: described,
-            key::NOTES: notes,
-            key::SCHED: sched,
-        })));
-        if let Some(dump) = &self.dump {
-            let triggers = dump.triggers.iter().map(|trigger| {
-                json!({
-                    arg::FRAME: trigger.frame,
-                    arg::REASON: trigger.reason.word(),
-                    arg::MS: trigger.time.map(Nanos::as_millis),
-                })
-            });
-            data.insert(key::TRIGGERS.to_owned(), triggers.collect());
-            data.insert(key::FRAME_TIMES.to_owned(), dump.frame_times.clone());
-        }
-        data
+        let data = settings::current()
+            .with_all(first_device)
+            .with(
+                key::TOOL,
+                concat!("profiler-core ", env!("CARGO_PKG_VERSION")),
+            )
+            .with(key::FORMAT, FORMAT)
+            .with(key::FRAMES, self.frames)
+            .with(key::SKIPPED, self.first_frame.min(gate::frames_started()))
+            .with(key::EVENTS_DROPPED, self.losses.events)
+            .with(key::DEVICES, &described.collect::<Vec<_>>()[..])
+            .with(key::NOTES, &notes[..])
+            .with(key::SCHED, sched);
+        let Some(dump) = &self.dump else { return data };
+        let triggers = dump.triggers.iter().map(|trigger| {
+            Object::new()
+                .with(arg::FRAME, trigger.frame)
+                .with(arg::REASON, trigger.reason.word())
+                .with(arg::MS, trigger.time.map(Nanos::as_millis))
+        });
+        data.with(key::TRIGGERS, &triggers.collect::<Vec<_>>()[..])
+            .with(key::FRAME_TIMES, &dump.frame_times)
     }
 
-    fn no_device(&self) -> Map<String, Value> {
+    fn no_device(&self) -> Object {
         let info = DeviceInfo {
             backend: NO_BACKEND.to_owned(),
             placement: "no GPU device was profiled".to_owned(),
@@ -134,7 +123,7 @@ impl Summary {
         self.device(&info, &Totals::default())
     }
 
-    fn device(&self, info: &DeviceInfo, totals: &Totals) -> Map<String, Value> {
+    fn device(&self, info: &DeviceInfo, totals: &Totals) -> Object {
         let how = &info.placement;
         let (placement, uncertainty) = match (totals.uncertainty, totals.uncalibrated) {
             (Some(worst), 0) => (
@@ -159,24 +148,29 @@ impl Summary {
         } else {
             "immediate"
         };
-        object(json!({
-            key::BACKEND: info.backend,
-            key::ADAPTER: text(&info.adapter),
-            key::DRIVER: text(&info.driver),
-            key::GPU_TIMESTAMPS: info.timestamps,
-            key::TIMESTAMP_PERIOD_NS: info.timestamps.then_some(info.period_ns),
-            key::TIMESTAMP_RESOLUTION_NS: info.resolution_ns,
-            key::READBACK: info.timestamps.then_some(readback),
-            key::GPU_FRAMES_MISSING: totals.missing,
-            key::GPU_FRAMES_DROPPED: totals.dropped,
-            key::GPU_SAMPLES_INVALID: totals.invalid,
-            key::GPU_PLACEMENT: placement,
-            key::CLOCK: {
-                clock::METHOD: method,
-                clock::UNCERTAINTY_US: uncertainty.map(Nanos::as_micros),
-                clock::DRIFT_PPM: info.drift_ppm,
-            },
-        }))
+        let clock = Object::new()
+            .with(clock::METHOD, method)
+            .with(clock::UNCERTAINTY_US, uncertainty.map(Nanos::as_micros))
+            .with(
+                clock::DRIFT_PPM,
+                info.drift_ppm.filter(|ppm| ppm.is_finite()),
+            );
+        Object::new()
+            .with(key::BACKEND, &info.backend)
+            .with(key::ADAPTER, text(&info.adapter))
+            .with(key::DRIVER, text(&info.driver))
+            .with(key::GPU_TIMESTAMPS, info.timestamps)
+            .with(
+                key::TIMESTAMP_PERIOD_NS,
+                info.timestamps.then_some(info.period_ns),
+            )
+            .with(key::TIMESTAMP_RESOLUTION_NS, info.resolution_ns)
+            .with(key::READBACK, info.timestamps.then_some(readback))
+            .with(key::GPU_FRAMES_MISSING, totals.missing)
+            .with(key::GPU_FRAMES_DROPPED, totals.dropped)
+            .with(key::GPU_SAMPLES_INVALID, totals.invalid)
+            .with(key::GPU_PLACEMENT, placement)
+            .with(key::CLOCK, clock)
     }
 
     pub(super) fn closing_line(&self, path: &Path, gpu: &GpuEvents) -> String {
@@ -212,12 +206,5 @@ impl Summary {
             _ => {}
         }
         line
-    }
-}
-
-fn object(value: Value) -> Map<String, Value> {
-    match value {
-        Value::Object(entries) => entries,
-        _ => Map::new(),
     }
 }

@@ -4,10 +4,9 @@
 use std::io;
 use std::ops::Range;
 
-use serde_json::{Map, Value};
 use trace_format::Nanos;
 use trace_format::names::pid;
-use trace_format::write::{Lanes, Track, Writer};
+use trace_format::write::{Lanes, Object, Track, Writer};
 
 use super::sink::Sink;
 
@@ -50,7 +49,7 @@ impl Canvas {
         self.writer.name_track(track, name)
     }
 
-    pub(super) fn finish(mut self, other_data: &Map<String, Value>) -> io::Result<Sink> {
+    pub(super) fn finish(mut self, other_data: &Object) -> io::Result<Sink> {
         if self.first_cpu_track.is_none() {
             self.name_track(MAIN, "main")?;
         }

@@ -1,6 +1,8 @@
-//! JSON values, in the forms that Perfetto's importer reads correctly.
+//! JSON values, in the forms that Perfetto's importer reads correctly. serde_json is left to the
+//! `read` feature, which spares a game four crates.
 
-use serde_json::Value;
+use std::collections::{BTreeMap, btree_map};
+use std::io::Write;
 
 use crate::Nanos;
 
@@ -35,11 +37,27 @@ impl Json for str {
 
 #[cold]
 fn write_escaped(text: &str, line: &mut Vec<u8>) {
-    // Writing to a vector cannot fail.
-    let _ = serde_json::to_writer(&mut *line, text);
+    line.push(b'"');
+    for byte in text.bytes() {
+        match byte {
+            b'"' | b'\\' => line.extend_from_slice(&[b'\\', byte]),
+            b'\n' => line.extend_from_slice(b"\\n"),
+            b'\t' => line.extend_from_slice(b"\\t"),
+            // Writing to a vector cannot fail.
+            ..b' ' => _ = write!(line, "\\u{byte:04x}"),
+            _ => line.push(byte),
+        }
+    }
     // Perfetto before v53 takes the quote after an escaped backslash for an escaped quote.
     if text.ends_with('\\') {
-        line.insert(line.len() - 1, b' ');
+        line.push(b' ');
+    }
+    line.push(b'"');
+}
+
+impl Json for String {
+    fn write(&self, line: &mut Vec<u8>) {
+        self.as_str().write(line);
     }
 }
 
@@ -78,7 +96,7 @@ impl Json for u64 {
 impl Json for f64 {
     fn write(&self, line: &mut Vec<u8>) {
         if self.is_finite() {
-            let _ = serde_json::to_writer(line, self);
+            let _ = write!(line, "{self:?}");
         } else {
             self.to_string().write(line);
         }
@@ -99,22 +117,114 @@ impl Json for Nanos {
     }
 }
 
-impl Json for Value {
+impl<T: Json> Json for Option<T> {
+    fn write(&self, line: &mut Vec<u8>) {
+        match self {
+            Some(value) => value.write(line),
+            None => line.extend_from_slice(b"null"),
+        }
+    }
+}
+
+impl<T: Json> Json for [T] {
+    fn write(&self, line: &mut Vec<u8>) {
+        write_list(line, *b"[]", self, T::write);
+    }
+}
+
+#[cfg(feature = "read")]
+impl Json for serde_json::Value {
     fn write(&self, line: &mut Vec<u8>) {
         match self {
             Self::String(text) => text.write(line),
-            Self::Array(items) => write_list(line, *b"[]", items, Self::write),
-            Self::Object(entries) => write_list(line, *b"{}", entries, |(key, value), line| {
-                key.write(line);
-                line.push(b':');
-                value.write(line);
-            }),
+            Self::Array(items) => items.write(line),
+            Self::Object(entries) => write_object(line, entries),
             _ => match self.as_u64() {
                 Some(unsigned) => unsigned.write(line),
                 None => line.extend_from_slice(self.to_string().as_bytes()),
             },
         }
     }
+}
+
+/// A value that has been written already.
+#[derive(Clone, Debug)]
+pub struct Encoded(Vec<u8>);
+
+impl Encoded {
+    /// Writes the value.
+    pub fn new(value: impl Json) -> Self {
+        let mut text = Vec::new();
+        value.write(&mut text);
+        Self(text)
+    }
+}
+
+impl Json for Encoded {
+    fn write(&self, line: &mut Vec<u8>) {
+        line.extend_from_slice(&self.0);
+    }
+}
+
+/// An object with values of any type.
+#[derive(Clone, Debug, Default)]
+pub struct Object(BTreeMap<String, Encoded>);
+
+impl Object {
+    /// No entries.
+    pub const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Adds or replaces an entry.
+    pub fn set(&mut self, key: &str, value: impl Json) {
+        self.0.insert(key.to_owned(), Encoded::new(value));
+    }
+
+    /// The same, for a chain of calls.
+    pub fn with(mut self, key: &str, value: impl Json) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    /// Adds all of another object's entries.
+    pub fn with_all(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+}
+
+impl<'a> IntoIterator for &'a Object {
+    type Item = (&'a String, &'a Encoded);
+    type IntoIter = btree_map::Iter<'a, String, Encoded>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+impl Json for Object {
+    fn write(&self, line: &mut Vec<u8>) {
+        write_object(line, self);
+    }
+}
+
+/// A reference to an object: an [`Object`], or serde_json's map.
+pub trait Entries<'a>: IntoIterator<Item = (&'a String, Self::Value)> + Copy {
+    /// Its values.
+    type Value: Json;
+}
+
+impl<'a, V: Json, T: IntoIterator<Item = (&'a String, V)> + Copy> Entries<'a> for T {
+    type Value = V;
+}
+
+pub(super) fn write_object<'a>(line: &mut Vec<u8>, entries: impl Entries<'a>) {
+    write_list(line, *b"{}", entries, |(key, value), line| {
+        key.write(line);
+        line.push(b':');
+        value.write(line);
+    });
 }
 
 fn write_list<T>(

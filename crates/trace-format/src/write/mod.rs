@@ -6,10 +6,8 @@ mod lanes;
 
 use std::io::{self, Write};
 
-use serde_json::{Map, Value, json};
-
 pub use file::TraceFile;
-pub use json::Json;
+pub use json::{Encoded, Entries, Json, Object};
 pub use lanes::Lanes;
 
 use crate::Nanos;
@@ -81,7 +79,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Records `otherData` as it stands, for readers that never see the end of this trace.
-    pub fn progress(&mut self, other_data: &Map<String, Value>) -> io::Result<()> {
+    pub fn progress<'a>(&mut self, other_data: impl Entries<'a>) -> io::Result<()> {
         let track = Track {
             pid: pid::CPU,
             tid: pid::CPU,
@@ -104,9 +102,9 @@ impl<W: Write> Writer<W> {
 
     /// Ends the trace with `otherData`. Perfetto does not show that, so it is repeated in an
     /// instant event at time zero on `track`.
-    pub fn finish(mut self, other_data: &Map<String, Value>, track: Track) -> io::Result<W> {
+    pub fn finish<'a>(mut self, other_data: impl Entries<'a>, track: Track) -> io::Result<W> {
         // An array cannot end in a comma, so even without data there is a last event.
-        let last = match other_data.is_empty() {
+        let last = match other_data.into_iter().next().is_none() {
             true => self.event(b'M', event::PROGRESS, track),
             false => self
                 .event(b'i', event::TRACE_INFO, track)
@@ -115,7 +113,7 @@ impl<W: Write> Writer<W> {
         };
         last.args(other_data).close();
         self.pending.extend_from_slice(b"\n],\n\"otherData\":");
-        json!(other_data).write(&mut self.pending);
+        json::write_object(&mut self.pending, other_data);
         self.pending.extend_from_slice(b"}\n");
         self.flush()?;
         Ok(self.out)
@@ -208,8 +206,8 @@ impl<W: Write> Event<'_, W> {
     }
 
     /// Adds each entry as an arg.
-    pub fn args(self, args: &Map<String, Value>) -> Self {
-        args.iter()
+    pub fn args<'a>(self, args: impl Entries<'a>) -> Self {
+        args.into_iter()
             .fold(self, |event, (key, value)| event.arg(key, value))
     }
 
