@@ -81,7 +81,7 @@ impl<'t> Analysis<'t> {
         FrameFigures {
             frame: frame.id,
             start_ms: (frame.start() - self.layout.frames[0].start()).as_millis(),
-            cpu_frame_ms: Some(frame.slice.duration.as_millis()),
+            cpu_frame_ms: self.layout.cpu_frame(index).map(Nanos::as_millis),
             cpu_work_ms: self.cpu().work[index].map(Nanos::as_millis),
             interval_ms: frame.interval.map(Nanos::as_millis),
             gpu: self.gpu.iter().map(on_device).collect(),

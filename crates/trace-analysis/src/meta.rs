@@ -34,6 +34,11 @@ pub(crate) fn device<'m>(meta: &'m Meta, pid: &Id) -> Option<&'m Meta> {
     objects(meta, key::DEVICES).find(|device| device.get("pid") == Some(&pid))
 }
 
+/// Whether `frame` events are the program's own, and not copies of the GPU's frames.
+pub(crate) fn is_cpu_timed(meta: &Meta) -> bool {
+    meta.get(key::CPU_TIMED) != Some(&Value::Bool(false))
+}
+
 pub(crate) fn is_calibrated(device: &Meta) -> bool {
     text(device, key::GPU_PLACEMENT).is_some_and(|text| text.starts_with(CALIBRATED))
 }

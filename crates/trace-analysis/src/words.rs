@@ -24,6 +24,14 @@ pub fn ms(ms: f64) -> String {
     format!("{ms:.decimals$} ms")
 }
 
+/// An adapter's name, with its family if it is an Apple GPU.
+pub fn adapter(name: &str) -> String {
+    match trace_format::instruments::apple_gpu_family(name) {
+        Some(family) => format!("{name} (family {family})"),
+        None => name.to_owned(),
+    }
+}
+
 /// A ratio as a signed change, such as `+3.2%`.
 pub fn change(ratio: f64) -> String {
     format!("{:+.1}%", (ratio - 1.0) * 100.0)

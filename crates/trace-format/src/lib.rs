@@ -7,6 +7,9 @@
 pub mod control;
 #[cfg(feature = "read")]
 mod convert;
+pub mod debugger;
+#[cfg(feature = "read")]
+pub mod instruments;
 #[cfg(feature = "read")]
 mod json;
 #[cfg(feature = "read")]

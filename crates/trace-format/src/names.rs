@@ -88,6 +88,8 @@ pub mod arg {
     pub const PREEMPTED_MS: &str = "preempted_ms";
     /// On a `sched` event, and on a span moved to an overflow lane: the tid of its thread's lane.
     pub const THREAD: &str = "thread";
+    /// On passes imported from Instruments: a number that the stages of one encoder share.
+    pub const ENCODER: &str = "encoder";
     /// On `hitch`: `cpu`, `gpu`, `request` or `panic`.
     pub const REASON: &str = "reason";
     /// On `hitch`: the interval or GPU span that was too long.
@@ -149,9 +151,11 @@ pub mod key {
     /// In a dump, the frame intervals of the whole run so far:
     /// `{count, median_ms, p99_ms, p999_ms, max_ms, buckets: [[up_to_ms, count]]}`.
     pub const FRAME_TIMES: &str = "frame_times";
+    /// `false` where `frame` events only repeat the GPU's frames, as in an import from Instruments.
+    pub const CPU_TIMED: &str = "cpu_timed";
 
     /// Every key that is not a setting; a `_` is added to a setting that would take one.
-    pub const RESERVED: [&str; 22] = [
+    pub const RESERVED: [&str; 23] = [
         TOOL,
         FORMAT,
         BACKEND,
@@ -174,6 +178,7 @@ pub mod key {
         SCHED,
         TRIGGERS,
         FRAME_TIMES,
+        CPU_TIMED,
     ];
 }
 

@@ -43,6 +43,9 @@ impl Blame<'_, '_> {
         let worst = own.max_by_key(|it| (it.excess_within(window), it.frame == index))?;
         let cause = if worst.is_wait() {
             self.awaited(&worst, index, window)
+        } else if !self.analysis.layout.is_cpu_timed {
+            let passes = self.near(index).filter(Overrun::is_pass);
+            most_within(passes, window, worst.excess(), SOME)
         } else {
             self.blocker(&worst)
         };

@@ -6,7 +6,7 @@ use crate::words::ms;
 use crate::{Bound, Limit};
 
 /// A processor that is busy for this share of the interval sets the pace.
-const SATURATED: f64 = 0.9;
+pub(super) const SATURATED: f64 = 0.9;
 /// In a serial loop, the side that takes this many times as long as the other is the limit.
 const DOMINANT: f64 = 1.25;
 /// A smaller share of the interval decides nothing.
@@ -31,7 +31,7 @@ pub(super) fn without_figures(why: &str) -> Bound {
     }
 }
 
-fn opening(limit: Limit) -> &'static str {
+pub(super) fn opening(limit: Limit) -> &'static str {
     match limit {
         Limit::Cpu => "The CPU limits the frame rate",
         Limit::Gpu => "The GPU limits the frame rate",
@@ -267,13 +267,17 @@ impl Load<'_> {
     }
 
     fn refresh_rate(&self) -> Option<f64> {
-        let is_near = |rate: &f64| (self.interval * rate / 1000.0 - 1.0).abs() < 0.01;
-        REFRESH_RATES.into_iter().find(is_near)
+        refresh_rate(self.interval)
     }
 
     fn share(&self, ms: f64) -> f64 {
         ms / self.interval
     }
+}
+
+pub(super) fn refresh_rate(interval_ms: f64) -> Option<f64> {
+    let is_near = |rate: &f64| (interval_ms * rate / 1000.0 - 1.0).abs() < 0.01;
+    REFRESH_RATES.into_iter().find(is_near)
 }
 
 fn waiting(wait: &Wait) -> String {

@@ -1,5 +1,8 @@
 //! How well the GPU is fed.
 
+use std::collections::HashMap;
+
+use trace_format::names::arg;
 use trace_format::{Nanos, Slice};
 
 use crate::metrics::GpuFrame;
@@ -31,16 +34,26 @@ pub(super) fn short_passes(analysis: &Analysis, device: Option<usize>) -> ShortP
             summary: "No GPU pass was timed.".into(),
         };
     };
-    let mut counts: Vec<_> = analysis.gpu[device]
-        .frames
-        .iter()
-        .map(|it| it.passes)
-        .collect();
+    // Instruments lists the vertex and fragment stages of an encoder apart, but they are one pass.
+    let (mut counts, mut short) = (vec![0; analysis.layout.frames.len()], 0);
+    let mut encoders: HashMap<_, Nanos> = HashMap::new();
+    let mut add = |frame: usize, time: Nanos| {
+        counts[frame] += 1;
+        short += usize::from(time < SHORT);
+    };
+    for (frame, pass) in passes(analysis, device) {
+        match analysis.layout.trace.number(pass, arg::ENCODER) {
+            Some(id) => *encoders.entry((frame, id as u64)).or_default() += pass.duration,
+            None => add(frame, pass.duration),
+        }
+    }
+    encoders
+        .into_iter()
+        .for_each(|((frame, _), time)| add(frame, time));
+    let frames = analysis.gpu[device].frames.iter();
+    let mut counts: Vec<usize> = frames.map(|it| counts[it.frame]).collect();
     counts.sort_unstable();
     let per_frame = (counts[(counts.len() - 1) / 2] + counts[counts.len() / 2]) as f64 / 2.0;
-    let short = passes(analysis, device)
-        .filter(|pass| pass.1.duration < SHORT)
-        .count();
     let share = short as f64 / counts.iter().sum::<usize>() as f64;
     let too_many = per_frame >= MANY_PASSES && share >= MANY_SHORT;
     let figures = format!(

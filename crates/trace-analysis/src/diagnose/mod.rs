@@ -2,6 +2,7 @@
 
 mod blame;
 mod bound;
+mod gpu_only;
 mod gpu_use;
 mod hitches;
 mod load;
@@ -22,8 +23,12 @@ impl Analysis<'_> {
     pub fn diagnose(&self) -> Diagnosis {
         let device = self.busiest_device();
         let spans = self.span_covers();
-        let bound = match (load::Load::new(self, device, &spans), self.require_frames()) {
-            (Some(load), _) => load.bound(),
+        let bound = match device.filter(|_| !self.layout.is_cpu_timed) {
+            Some(device) => gpu_only::bound(self, device),
+            None => load::Load::new(self, device, &spans).map(|load| load.bound()),
+        };
+        let bound = match (bound, self.require_frames()) {
+            (Some(bound), _) => bound,
             (None, Err(no_frames)) => bound::without_figures(&no_frames.to_string()),
             (None, Ok(())) => {
                 bound::without_figures("there are no two frames in a row; record more")

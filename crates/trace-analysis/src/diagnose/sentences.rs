@@ -92,6 +92,9 @@ fn clause(analysis: &Analysis, cause: &Overrun, name: &str) -> String {
     match cause.part {
         Part::Span(_) => format!("the span `{name}` on `{thread}` ran for {time}"),
         Part::Wait(_) => format!("`{thread}` waited in `{name}` for {time}"),
+        Part::OutsideSpans if !analysis.layout.is_cpu_timed => {
+            format!("no pass explains why the next frame reached the GPU only after {time}")
+        }
         Part::OutsideSpans => format!("`{thread}` spent {time} {name}"),
         Part::Pass(..) => format!("the GPU pass `{name}` ran for {time}"),
         Part::OutsidePasses(_) => format!("the GPU spent {time} {name}"),

@@ -35,7 +35,9 @@ impl<'a> Gated<'a> {
             let devices = runs().flat_map(|run| run.samples.frame.iter().map(|row| row.0));
             let devices = devices.filter(|name| is_metric(name, metric::GPU_ACTIVE));
             let first_device = runs().any(|run| run.uses_gpu).then_some(metric::GPU_ACTIVE);
-            let names = [metric::CPU_WORK]
+            let is_cpu_timed = runs().any(|run| crate::meta::is_cpu_timed(&run.meta));
+            let names = is_cpu_timed
+                .then_some(metric::CPU_WORK)
                 .into_iter()
                 .chain(first_device)
                 .chain(devices);

@@ -4,7 +4,7 @@ mod frames;
 mod tracks;
 
 use trace_format::names::event;
-use trace_format::{Category, Name, Slice, Trace};
+use trace_format::{Category, Name, Nanos, Slice, Trace};
 
 use crate::{Selection, SelectionError, SliceKind, Warning, stats, words};
 use frames::Frames;
@@ -17,6 +17,7 @@ pub(crate) struct Layout<'t> {
     pub(crate) threads: Vec<Thread<'t>>,
     pub(crate) devices: Vec<Device<'t>>,
     pub(crate) frames: Frames<'t>,
+    pub(crate) is_cpu_timed: bool,
     marker: Option<Name>,
     /// Whether the marker must also have the `frame` category: a span may be named `frame` too.
     marker_has_category: bool,
@@ -49,6 +50,7 @@ impl<'t> Layout<'t> {
             threads,
             devices,
             frames: Frames::default(),
+            is_cpu_timed: crate::meta::is_cpu_timed(&trace.meta),
             marker,
             marker_has_category,
             gpu_frame: trace.find_name(event::GPU_FRAME),
@@ -140,6 +142,12 @@ impl<'t> Layout<'t> {
         let outlives =
             next.is_some_and(|it| slice.start <= it.start() && slice.end() >= it.slice.end());
         (!outlives && self.cpu_kind(slice) != SliceKind::Frame).then_some(frame)
+    }
+
+    /// `CPU frame`, for the frame with that index.
+    pub(crate) fn cpu_frame(&self, index: usize) -> Option<Nanos> {
+        self.is_cpu_timed
+            .then_some(self.frames[index].slice.duration)
     }
 
     pub(crate) fn thread_label(&self, thread: usize) -> String {

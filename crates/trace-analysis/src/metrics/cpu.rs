@@ -24,7 +24,7 @@ impl CpuMetrics {
                     kind => series.add_slice(thread, frame, slice, kind),
                 }
             });
-            for (frame, union) in covered.drain() {
+            for (frame, union) in covered.drain().filter(|_| layout.is_cpu_timed) {
                 work[frame] = work[frame].max(Some(union.length));
             }
         }

@@ -25,7 +25,6 @@ pub(crate) struct GpuFrame {
     pub(crate) active: Nanos,
     pub(crate) gap: Option<Nanos>,
     pub(crate) submit_to_start: Option<Nanos>,
-    pub(crate) passes: usize,
 }
 
 impl GpuFrame {
@@ -51,7 +50,6 @@ struct Tally<'t> {
     extent: Option<(Nanos, Nanos)>,
     incomplete: bool,
     first_pass: Option<&'t Slice>,
-    passes: usize,
     busy: Nanos,
     active: Union,
 }
@@ -61,7 +59,6 @@ impl<'t> Tally<'t> {
         extent: None,
         incomplete: false,
         first_pass: None,
-        passes: 0,
         busy: Nanos::ZERO,
         active: Union::EMPTY,
     };
@@ -73,7 +70,6 @@ impl<'t> Tally<'t> {
             self.extent = Some((start, end.max(slice.end())));
         } else if kind == SliceKind::Pass {
             self.first_pass.get_or_insert(slice);
-            self.passes += 1;
             self.busy += slice.duration;
             self.active.add(slice, &Cover::default());
         }
@@ -158,7 +154,6 @@ fn complete_frames<'t>(
             active: tally.active.length,
             gap: None,
             submit_to_start: submit_end.map(|submit_end| first_pass.start - submit_end),
-            passes: tally.passes,
         })
     };
     let mut frames: Vec<_> = tallies.drain().filter_map(complete).collect();

@@ -61,7 +61,7 @@ impl Analysis<'_> {
             (Cow::Borrowed(name), values.collect::<Vec<_>>())
         };
         let cpu = [
-            cpu(metric::CPU_FRAME, &|at| Some(frames[at].slice.duration)),
+            cpu(metric::CPU_FRAME, &|at| self.layout.cpu_frame(at)),
             cpu(metric::CPU_WORK, &|at| self.cpu().work[at]),
             cpu(metric::FRAME_INTERVAL, &|at| frames[at].interval),
         ];

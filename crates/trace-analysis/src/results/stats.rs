@@ -10,6 +10,9 @@ pub struct Stats {
     pub schema: u32,
     /// The trace's `otherData`.
     pub meta: Map<String, Value>,
+    /// Metal's family of an Apple GPU, such as `Apple9`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu_family: Option<&'static str>,
     /// The number of selected frames.
     pub frames: usize,
     /// Whether GPU times are on the CPU's clock.

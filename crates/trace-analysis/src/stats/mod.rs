@@ -23,6 +23,8 @@ impl Analysis<'_> {
         let mut stats = Stats {
             schema: SCHEMA,
             meta: trace.meta.clone(),
+            gpu_family: meta::text(&trace.meta, trace_format::names::key::ADAPTER)
+                .and_then(trace_format::instruments::apple_gpu_family),
             frames,
             calibrated: meta::is_calibrated(&trace.meta),
             clock_uncertainty_us: meta::uncertainty_us(&trace.meta),

@@ -7,12 +7,13 @@ use crate::json::Token;
 use crate::names::arg;
 
 /// The numeric args that every read keeps.
-pub(crate) const NUMBERS: [&str; 5] = [
+pub(crate) const NUMBERS: [&str; 6] = [
     arg::SUBMIT,
     arg::THREAD,
     arg::BUSY_MS,
     arg::OFF_CPU_MS,
     arg::PREEMPTED_MS,
+    arg::ENCODER,
 ];
 
 #[derive(Clone, Debug)]

@@ -117,6 +117,26 @@ impl TraceBuilder {
         self.event(lane, name, time, Nanos::ZERO, true)
     }
 
+    /// Adds an async slice. All that are added this way share one track.
+    pub fn async_slice(
+        &mut self,
+        lane: LaneId,
+        name: &str,
+        category: &str,
+        start: Nanos,
+        duration: Nanos,
+    ) {
+        let track = self.keys.intern("").index() as u32;
+        let category = self.names.intern(category);
+        for (time, flags) in [(start, 0), (start + duration, Slice::END)] {
+            let mut slice = Slice::new(self.next_event(), self.event_name(name), time, Nanos::ZERO);
+            slice.flags = flags;
+            self.args.push_detail(slice.event, category, b"{}");
+            let lane = lane.index();
+            self.async_edges.push(AsyncSlice { slice, lane, track });
+        }
+    }
+
     /// Adds a sample to a counter's series, unless the value is not finite.
     pub fn counter(
         &mut self,

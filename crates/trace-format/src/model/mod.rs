@@ -79,8 +79,8 @@ impl Trace {
         &self.lanes[at.lane].slices[at.index]
     }
 
-    /// One of the numeric args that every read keeps: `submit`, `thread`, `busy_ms`, `off_cpu_ms`
-    /// or `preempted_ms`. Format 1's `pass_interval_sum_ms` counts as `busy_ms`.
+    /// One of the numeric args that every read keeps: `submit`, `thread`, `busy_ms`, `off_cpu_ms`,
+    /// `preempted_ms` or `encoder`. Format 1's `pass_interval_sum_ms` counts as `busy_ms`.
     pub fn number(&self, slice: &Slice, key: &str) -> Option<f64> {
         if !slice.has_numbers() {
             return None;

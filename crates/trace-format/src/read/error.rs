@@ -22,6 +22,12 @@ pub enum Cause {
     /// The text is not JSON, even with the repairs that are safe.
     #[error("invalid JSON: {0}")]
     Syntax(String),
+    /// An export of Instruments is not well formed.
+    #[error("invalid XML: {0}")]
+    Xml(String),
+    /// None of [`ReadOptions::pids`](crate::ReadOptions::pids) used the GPU. These did.
+    #[error("that process did no GPU work in the recording; --pid takes {0}")]
+    NoSuchProcess(String),
     /// The input is something else.
     #[error("not a trace: {0}")]
     NotATrace(String),

@@ -7,10 +7,10 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-pub(super) type Input<'a> = Box<dyn Read + 'a>;
+pub(crate) type Input<'a> = Box<dyn Read + 'a>;
 
 /// Unpacks and decodes `input` as its first bytes require, whatever it is named.
-pub(super) fn decode<'a>(
+pub(crate) fn decode<'a>(
     input: impl Read + 'a,
     progress: Option<&'a dyn Fn(u64)>,
 ) -> io::Result<Input<'a>> {
@@ -76,7 +76,7 @@ pub(super) fn is_too_large(file: &mut File, max_bytes: u64) -> io::Result<bool> 
 }
 
 /// Whether an error only says that the writer went away.
-pub(super) fn is_cut(error: &io::Error) -> bool {
+pub(crate) fn is_cut(error: &io::Error) -> bool {
     use io::ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
     matches!(
         error.kind(),

@@ -19,15 +19,16 @@ mod tests;
 mod window;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::thread;
 
-use crate::Trace;
+use crate::{Trace, instruments};
 use blocks::Blocks;
 use collect::Collector;
 use document::Document;
 pub use error::{Cause, ReadError};
+pub(crate) use input::{decode, is_cut};
 use window::Window;
 
 /// How to read a trace.
@@ -39,6 +40,10 @@ pub struct ReadOptions<'a> {
     pub max_bytes: u64,
     /// Called now and then, on the calling thread, with the bytes of input read so far.
     pub progress: Option<&'a dyn Fn(u64)>,
+    /// For an Instruments recording: the first of these processes that used the GPU is imported.
+    pub pids: &'a [u32],
+    /// Without `pids`, the process to prefer: the one that Instruments launched or attached to.
+    pub target: Option<u32>,
 }
 
 impl ReadOptions<'_> {
@@ -52,6 +57,8 @@ impl Default for ReadOptions<'_> {
             details: false,
             max_bytes: Self::DEFAULT_MAX_BYTES,
             progress: None,
+            pids: &[],
+            target: None,
         }
     }
 }
@@ -66,19 +73,26 @@ impl Default for ReadOptions<'_> {
 /// # Ok::<(), trace_format::ReadError>(())
 /// ```
 pub fn read(input: impl Read, options: ReadOptions<'_>) -> Result<Trace, ReadError> {
-    read_with(
-        input::decode(input, options.progress)?,
-        options,
-        Layout::default(),
-    )
+    // The buffer is small so that the blocks' own reads go past it.
+    let mut input = BufReader::with_capacity(64, decode(input, options.progress)?);
+    if input.fill_buf()?.trim_ascii_start().starts_with(b"<") {
+        return instruments::read(input, options);
+    }
+    read_with(Box::new(input), options, Layout::default())
 }
 
-/// Reads the trace in a file, or on standard input if the path is `-`. Errors name the file.
+/// Reads the trace in a file, or on standard input if the path is `-`, or a folder of tables
+/// that Instruments exported. Errors name the file.
 pub fn read_file(path: &Path, options: ReadOptions<'_>) -> Result<Trace, ReadError> {
     let (name, trace) = if path == Path::new("-") {
         (
             "standard input".to_owned(),
             read(io::stdin().lock(), options),
+        )
+    } else if path.is_dir() {
+        (
+            path.display().to_string(),
+            instruments::read_folder(path, options),
         )
     } else {
         let trace = open(path, options.max_bytes).map_err(ReadError::from);
@@ -88,15 +102,12 @@ pub fn read_file(path: &Path, options: ReadOptions<'_>) -> Result<Trace, ReadErr
         )
     };
     trace.map_err(|error| ReadError {
-        file: Some(name),
+        file: error.file.or(Some(name)),
         ..error
     })
 }
 
-fn open(path: &Path, max_bytes: u64) -> Result<File, Cause> {
-    if path.is_dir() {
-        return Err(Cause::NotATrace("it is a folder".into()));
-    }
+pub(crate) fn open(path: &Path, max_bytes: u64) -> Result<File, Cause> {
     let mut file = File::open(path)?;
     if input::is_too_large(&mut file, max_bytes)? {
         return Err(Cause::TooLarge(max_bytes));
