@@ -81,7 +81,7 @@ function device({ stats, settings }) {
   const timed = Object.keys(stats.rows.gpu).length > 0;
   /** @type {[string, string][]} */
   const pairs = [
-    ["Device", text("adapter").join()],
+    ["Device", [...text("adapter"), stats.gpu_family].filter(Boolean).join(" · ")],
     ["Driver", [...text("backend"), ...text("driver")].join(" · ")],
     ["GPU clock", !timed ? "" : calibrated ? `calibrated${bound}` : "not calibrated"],
     ["Frames", stats.frames ? count(stats.frames) : ""],

@@ -30,6 +30,7 @@ export interface Total {
 
 export interface Stats {
   meta: Record<string, unknown>;
+  gpu_family?: string;
   frames: number;
   calibrated: boolean;
   clock_uncertainty_us: number | null;

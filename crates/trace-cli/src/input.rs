@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::HumanBytes;
 use trace_analysis::{Analysis, Run, Selection, Warning};
-use trace_format::names::PART_SUFFIX;
+use trace_format::instruments::is_folder_of_tables;
+use trace_format::names::{PART_SUFFIX, key};
 use trace_format::{Cause, ReadOptions, Trace, read_file, spec};
 
+use crate::instruments;
 use crate::terminal::{self, Progress};
 
 /// A read shows its progress once it has passed this many bytes.
@@ -21,6 +23,9 @@ pub(crate) struct ReadArgs {
     /// The largest unpacked trace to read [default: 4GiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_size: Option<u64>,
+    /// The process to take from an Instruments recording; for several recordings, one from each
+    #[arg(long = "pid", value_name = "PID", value_delimiter = ',')]
+    pids: Vec<u32>,
 }
 
 impl ReadArgs {
@@ -44,6 +49,8 @@ impl ReadArgs {
     }
 
     fn read(&self, path: &Path, details: bool) -> Result<Trace> {
+        let is_bundle = instruments::is_bundle(path);
+        let export = is_bundle.then(|| instruments::export(path)).transpose()?;
         let shown = OnceCell::new();
         let progress = |bytes: u64| {
             if bytes > LONG_READ {
@@ -55,17 +62,33 @@ impl ReadArgs {
             details,
             max_bytes: self.max_size.unwrap_or(ReadOptions::DEFAULT_MAX_BYTES),
             progress: Some(&progress),
+            pids: &self.pids,
+            target: export.as_ref().and_then(|it| it.target),
         };
-        read_file(path, options).map_err(|error| match error.cause {
-            Cause::TooLarge(_) => anyhow!("{error}; --max-size raises it"),
-            _ => error.into(),
-        })
+        let source = export.as_ref().map_or(path, |it| it.folder.path());
+        let mut trace = read_file(source, options).map_err(|mut error| {
+            if is_bundle {
+                error.file = Some(path.display().to_string());
+            }
+            match error.cause {
+                Cause::TooLarge(_) => anyhow!("{error}; --max-size raises it"),
+                _ => error.into(),
+            }
+        })?;
+        if !self.pids.is_empty() && !trace.meta.contains_key(key::CPU_TIMED) {
+            let message = format!(
+                "--pid is for Instruments, and does nothing to {}",
+                label(path)
+            );
+            trace.warnings.push(Warning::new("pid_ignored", message));
+        }
+        Ok(trace)
     }
 }
 
 /// The traces that one side of a comparison names: a trace, or those in a folder, by name.
 pub(crate) fn traces_in(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
+    if !path.is_dir() || instruments::is_bundle(path) || is_folder_of_tables(path) {
         return Ok(vec![path.to_owned()]);
     }
     let entries = path
@@ -81,7 +104,7 @@ pub(crate) fn traces_in(path: &Path) -> Result<Vec<PathBuf>> {
                 entry.path().display()
             );
             terminal::warn(&[Warning::new("unfinished_run", message)]);
-        } else if !name.starts_with('.') && (name.ends_with(".json") || name.ends_with(".gz")) {
+        } else if !name.starts_with('.') && is_run(&entry.path(), &name) {
             traces.push(entry.path());
         }
     }
@@ -92,6 +115,14 @@ pub(crate) fn traces_in(path: &Path) -> Result<Vec<PathBuf>> {
     );
     traces.sort();
     Ok(traces)
+}
+
+fn is_run(path: &Path, name: &str) -> bool {
+    // `record --instruments` leaves each bundle beside the trace that was made of it.
+    let is_unconverted = || instruments::is_bundle(path) && !path.with_extension("json").exists();
+    [".json", ".gz", ".xml"].iter().any(|it| name.ends_with(it))
+        || is_unconverted()
+        || is_folder_of_tables(path)
 }
 
 /// What results call a trace: its file's name and its folder's. Results get shared, so the rest of

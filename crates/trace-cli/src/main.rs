@@ -2,8 +2,10 @@
 
 mod attach;
 mod commands;
+mod debugger;
 mod files;
 mod input;
+mod instruments;
 mod interrupt;
 mod launch;
 mod mcp;

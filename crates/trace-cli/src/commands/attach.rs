@@ -2,12 +2,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use trace_analysis::Selection;
 use trace_format::control::Request;
 
 use super::{Exit, stats};
+use crate::input::ReadArgs;
+use crate::instruments::{InstrumentsArgs, Target};
 use crate::output::OutputArgs;
-use crate::terminal::{self, Progress};
+use crate::terminal::Progress;
 use crate::{attach, files, interrupt, launch};
 
 /// Record the next frames of a running game, or dump its ring, and print the stats
@@ -18,7 +19,8 @@ The game must run with AMORIS_TRACE=listen. It runs on, and can be attached to a
 Examples:
   trace-cli attach
   trace-cli attach 4242 --frames 1000 -o boss-fight.json
-  trace-cli attach --dump")]
+  trace-cli attach --dump
+  trace-cli attach 4242 --instruments --seconds 5")]
 pub(crate) struct Args {
     /// The game's process ID [default: the only game that listens]
     pid: Option<u32>,
@@ -27,7 +29,7 @@ pub(crate) struct Args {
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     frames: u64,
     /// Take the frames that the flight recorder (hitch=) holds, instead of the next ones
-    #[arg(long, conflicts_with = "frames")]
+    #[arg(long, conflicts_with_all = ["frames", "instruments"])]
     dump: bool,
     /// Where the trace goes [default: out/profiler/attach-PID-N.json]
     #[arg(short, long, value_name = "FILE")]
@@ -36,10 +38,18 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = launch::seconds)]
     timeout: Option<Duration>,
     #[command(flatten)]
+    instruments: InstrumentsArgs,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
+    if args.instruments.instruments {
+        let target = args.pid.map_or(Target::AllProcesses, Target::Attach);
+        let (out, read) = (args.out.as_deref(), ReadArgs::default());
+        let (trace, path) = args.instruments.record(target, out, args.timeout, &read)?;
+        return stats::show_saved(&trace, &path, &args.output);
+    }
     let game = attach::choose_game(args.pid)?;
     let numbered = || files::unused(|n| format!("out/profiler/attach-{}-{n}.json", game.pid));
     let path = args.out.unwrap_or_else(numbered);
@@ -53,7 +63,5 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let progress = Progress::new(format_args!("recording {} ({})", game.program, game.pid));
     let trace = attach::fetch(&game, request, args.timeout, &path)?;
     drop(progress);
-    stats::show(&trace, &path, &Selection::default(), &args.output)?;
-    terminal::note(format_args!("the trace is in {}", path.display()));
-    Ok(Exit::Done)
+    stats::show_saved(&trace, &path, &args.output)
 }

@@ -2,10 +2,12 @@
 
 mod ab;
 mod attach;
+mod capture;
 mod completions;
 mod convert;
 mod diagnose;
 mod diff;
+mod inspect;
 mod live;
 mod mcp;
 mod open;
@@ -45,6 +47,8 @@ enum Command {
     Open(open::Args),
     Report(report::Args),
     Live(live::Args),
+    Capture(capture::Args),
+    Inspect(inspect::Args),
     Mcp(mcp::Args),
     Completions(completions::Args),
 }
@@ -62,6 +66,8 @@ impl Cli {
             Command::Open(args) => open::run(args),
             Command::Report(args) => report::run(args),
             Command::Live(args) => live::run(args),
+            Command::Capture(args) => capture::run(args),
+            Command::Inspect(args) => inspect::run(args),
             Command::Mcp(args) => mcp::run(args),
             Command::Completions(args) => completions::run(args),
         }

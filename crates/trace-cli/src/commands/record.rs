@@ -1,5 +1,6 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use trace_analysis::Selection;
 
 use super::{Exit, stats};
 use crate::input::ReadArgs;
+use crate::instruments::{InstrumentsArgs, Target};
 use crate::launch::{self, Recording, WindowArgs};
 use crate::output::OutputArgs;
 use crate::{interrupt, terminal};
@@ -20,7 +22,9 @@ the program. The program's own output goes to standard error.
 
 Examples:
   trace-cli record --exit -- ./game --level 3
-  trace-cli record --frames all --skip 0 -o session.json.gz -- cargo run --release")]
+  trace-cli record --frames all --skip 0 -o session.json.gz -- cargo run --release
+  trace-cli record --instruments --seconds 20 -- wine game.exe",
+    mut_arg("instruments", |arg| arg.conflicts_with("skip")))]
 pub(crate) struct Args {
     #[command(flatten)]
     window: WindowArgs,
@@ -37,12 +41,24 @@ pub(crate) struct Args {
     #[arg(value_name = "CMD", last = true, required = true)]
     command: Vec<OsString>,
     #[command(flatten)]
+    instruments: InstrumentsArgs,
+    #[command(flatten)]
     output: OutputArgs,
     #[command(flatten)]
     read: ReadArgs,
 }
 
 pub(crate) fn run(mut args: Args) -> Result<Exit> {
+    if args.instruments.instruments {
+        let (target, out) = (
+            Target::Launch(&args.command),
+            args.out.as_deref().map(Path::new),
+        );
+        let (trace, path) = args
+            .instruments
+            .record(target, out, args.timeout, &args.read)?;
+        return stats::show_saved(&trace, &path, &args.output);
+    }
     let mut command = Command::new(args.command.remove(0));
     let base = match launch::own_trace_flag(&args.command) {
         Some((words, spec)) => {

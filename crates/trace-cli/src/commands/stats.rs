@@ -60,3 +60,10 @@ pub(super) fn show(
     let stats = input::analyse(trace, selection, path)?.stats(output.top());
     output.show(&stats, &[path])
 }
+
+/// Prints the statistics of a trace that has just been recorded, and where it is.
+pub(super) fn show_saved(trace: &Trace, path: &Path, output: &OutputArgs) -> Result<Exit> {
+    show(trace, path, &Selection::default(), output)?;
+    terminal::note(format_args!("the trace is in {}", path.display()));
+    Ok(Exit::Done)
+}

@@ -6,6 +6,7 @@ mod group;
 pub(crate) mod process;
 mod recording;
 mod spec;
+pub(crate) mod tool;
 mod watch;
 
 use std::time::Duration;

@@ -40,7 +40,7 @@ impl Process {
     }
 
     /// Whether the command, or anything that it started, still runs.
-    pub(super) fn is_running(&mut self) -> bool {
+    pub(crate) fn is_running(&mut self) -> bool {
         self.status().is_none() || group::has_members(self.child.id())
     }
 
@@ -49,6 +49,15 @@ impl Process {
         let mut pids = control::listening_pids();
         pids.retain(|&pid| group::contains(self.child.id(), pid));
         pids
+    }
+
+    /// Does to the command, and not to what it started, what Ctrl-C would.
+    pub(crate) fn interrupt(&mut self) {
+        #[cfg(unix)]
+        if self.status().is_none() {
+            use rustix::process::{Pid, Signal, kill_process};
+            let _ = kill_process(Pid::from_child(&self.child), Signal::INT);
+        }
     }
 
     /// Asks the processes to end, and kills those that do not.
@@ -77,7 +86,7 @@ impl Drop for Process {
 }
 
 /// Polls until `is_done`, and says whether that came in time.
-pub(super) fn wait_until(timeout: Option<Duration>, mut is_done: impl FnMut() -> bool) -> bool {
+pub(crate) fn wait_until(timeout: Option<Duration>, mut is_done: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !is_done() {
         if timeout.is_some_and(|timeout| start.elapsed() >= timeout) {

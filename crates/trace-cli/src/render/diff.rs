@@ -107,7 +107,7 @@ fn side(side: &Side) -> String {
     let parts = [
         Some(runs),
         Some(words::count(side.frames, "frame")),
-        side.adapter.clone(),
+        side.adapter.as_deref().map(words::adapter),
         side.backend.clone(),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")

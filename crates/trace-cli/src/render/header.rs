@@ -51,7 +51,9 @@ fn joined(parts: impl IntoIterator<Item = Option<String>>) -> String {
 fn adapter(device: &Meta) -> Option<String> {
     let name = text(device, key::ADAPTER)?;
     let details = [key::BACKEND, key::DRIVER].map(|key| text(device, key).map(str::to_owned));
-    Some(joined([Some(name.to_owned())].into_iter().chain(details)))
+    Some(joined(
+        [Some(words::adapter(name))].into_iter().chain(details),
+    ))
 }
 
 fn gpu_clock(device: &Meta) -> Option<String> {

@@ -15,10 +15,10 @@ pub(crate) use document::{Document, Grid, Tone};
 pub(crate) use per_frame::per_frame;
 
 /// The rows of a table that people see unless `--top` says otherwise.
-const USUAL_ROWS: usize = 60;
+pub(crate) const USUAL_ROWS: usize = 60;
 
 /// Milliseconds in a table's cell.
-fn cell_ms(ms: f64) -> String {
+pub(crate) fn cell_ms(ms: f64) -> String {
     match ms.abs() {
         1e8.. => format!("{ms:.2e}"),
         10_000.0.. => format!("{ms:.0}"),

@@ -1,0 +1,79 @@
+//! Other people's programs that do one job for us and end.
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::process::wait_until;
+
+/// The lines of a tool's output that an error repeats.
+const LAST_LINES: usize = 8;
+
+/// The file that starting `program` would run.
+pub(crate) fn find_program(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let program = Path::new(&program);
+    if program.components().count() > 1 {
+        return program_in(Path::new("."), program);
+    }
+    env::split_paths(&env::var_os("PATH")?).find_map(|folder| program_in(&folder, program))
+}
+
+/// The program in that folder, with the system's extension for programs or without.
+pub(crate) fn program_in(folder: &Path, program: impl AsRef<Path>) -> Option<PathBuf> {
+    let plain = folder.join(program);
+    let mut suffixed = plain.clone().into_os_string();
+    suffixed.push(env::consts::EXE_SUFFIX);
+    let found = [suffixed.into(), plain]
+        .into_iter()
+        .find(|it| it.is_file())?;
+    std::path::absolute(found).ok()
+}
+
+/// What a tool prints, which is shown only if it fails.
+pub(crate) struct Log(File);
+
+impl Log {
+    /// Takes the command's output, and closes its input.
+    pub(crate) fn of(command: &mut Command) -> Result<Self> {
+        let file = tempfile::tempfile().context("cannot make a temporary file")?;
+        command.stdin(Stdio::null());
+        command.stdout(file.try_clone()?).stderr(file.try_clone()?);
+        Ok(Self(file))
+    }
+
+    /// The last lines, each after a line break.
+    pub(crate) fn tail(mut self) -> String {
+        let mut bytes = Vec::new();
+        let _ = self
+            .0
+            .rewind()
+            .and_then(|()| self.0.read_to_end(&mut bytes));
+        let text = String::from_utf8_lossy(&bytes);
+        let lines: Vec<_> = text.lines().filter(|it| !it.trim().is_empty()).collect();
+        let last = &lines[lines.len().saturating_sub(LAST_LINES)..];
+        last.iter().flat_map(|line| ["\n", line]).collect()
+    }
+}
+
+/// Runs a tool to its end, or kills it at the time-out. It stays in reach of the terminal's Ctrl-C.
+pub(crate) fn run(name: &str, command: &mut Command, timeout: Duration) -> Result<()> {
+    let log = Log::of(command)?;
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot start {name}"))?;
+    if !wait_until(Some(timeout), || !matches!(child.try_wait(), Ok(None))) {
+        let _ = child.kill();
+        let _ = child.wait();
+        bail!("{name} timed out after {timeout:?}{}", log.tail());
+    }
+    match child.wait()? {
+        status if status.success() => Ok(()),
+        status => bail!("{name} failed ({status}){}", log.tail()),
+    }
+}
