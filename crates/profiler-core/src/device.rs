@@ -8,7 +8,9 @@ use trace_format::spec::{Clock, Readback};
 
 pub use crate::clock::now;
 pub use crate::collect::devices::{mark_captured, register};
-pub use crate::record::{ENABLED, current_frame, recorded_frame, submit_span};
+pub use crate::record::{
+    ENABLED, FrameEdge, current_frame, entered_frame, on_frame_edge, recorded_frame, submit_span,
+};
 pub use crate::report::warn;
 pub use crate::session::mailbox::options;
 

@@ -21,6 +21,7 @@
 //! | A capture, from code | [`Session::capture`] |
 //! | The frames around a hitch | `AMORIS_TRACE=hitch=33ms`, [`dump()`], [`suspend_hitches()`] |
 //!
+//! The feature `signposts` also shows spans and frames in Apple's Instruments.
 //! With the feature `disabled`, and on the web, all of this compiles to nothing.
 
 mod budget;
@@ -53,7 +54,7 @@ pub use tracing_layer::TracingLayer;
 /// What the macros expand to. Outside the compatibility promise.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::record::{Kind, Payload, Site, is_recording, point};
+    pub use crate::record::{Kind, Payload, Site, is_recording, point, wants_spans};
 }
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -52,7 +52,7 @@ macro_rules! open_span {
 #[macro_export]
 macro_rules! marker {
     ($($name_and_args:tt)+) => {
-        $crate::__record!($crate::__private::point, (), Marker, $($name_and_args)+)
+        $crate::__record!(is_recording, $crate::__private::point, (), Marker, $($name_and_args)+)
     };
 }
 
@@ -66,7 +66,14 @@ macro_rules! marker {
 #[macro_export]
 macro_rules! counter {
     ($name:expr, $value:expr $(,)?) => {
-        $crate::__record!($crate::__private::point, (), Counter, $name, value = $value)
+        $crate::__record!(
+            is_recording,
+            $crate::__private::point,
+            (),
+            Counter,
+            $name,
+            value = $value
+        )
     };
 }
 
@@ -77,15 +84,15 @@ macro_rules! __begin {
         $crate::Span::begin($crate::__site!($kind, $name))
     };
     ($kind:ident, $($name_and_args:tt)+) => {
-        $crate::__record!($crate::Span::begin_with, $crate::Span::INERT, $kind, $($name_and_args)+)
+        $crate::__record!(wants_spans, $crate::Span::begin_with, $crate::Span::INERT, $kind, $($name_and_args)+)
     };
 }
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __record {
-    ($record:path, $off:expr, $kind:ident, $name:literal $(, $key:ident = $value:expr)* $(,)?) => {
-        if $crate::__private::is_recording() {
+    ($gate:ident, $record:path, $off:expr, $kind:ident, $name:literal $(, $key:ident = $value:expr)* $(,)?) => {
+        if $crate::__private::$gate() {
             $record(
                 $crate::__site!($kind, $name),
                 &$crate::__private::Payload::new()$(.arg(::core::stringify!($key), &$value))*,
@@ -94,8 +101,8 @@ macro_rules! __record {
             $off
         }
     };
-    ($record:path, $off:expr, $kind:ident, $name:expr $(, $key:ident = $value:expr)* $(,)?) => {
-        if $crate::__private::is_recording() {
+    ($gate:ident, $record:path, $off:expr, $kind:ident, $name:expr $(, $key:ident = $value:expr)* $(,)?) => {
+        if $crate::__private::$gate() {
             $record(
                 $crate::__site!($kind, ""),
                 &$crate::__private::Payload::new()

@@ -26,6 +26,12 @@
 //! wgpu: no feature is requested, no query is written and no GPU object is made. The same holds
 //! on the web, and with `profiler_core`'s `disabled` feature.
 //!
+//! # Graphics debuggers
+//!
+//! `AMORIS_CAPTURE=frame.rdc` has RenderDoc capture a frame, and `frame.gputrace` has Metal do so,
+//! with tracing on or off. `AMORIS_CAPTURE_SKIP` (0) and `AMORIS_CAPTURE_FRAMES` (1) say which.
+//! `trace-cli capture` sets these, and starts the program as the debugger needs.
+//!
 //! # Versions of wgpu
 //!
 //! | Feature | Module |
@@ -38,6 +44,8 @@
 // Each version's module compiles the files in `api` against its own wgpu.
 #![allow(clippy::duplicate_mod)]
 
+#[cfg(any(feature = "wgpu-30", feature = "wgpu-31"))]
+mod capture;
 #[cfg(all(
     any(feature = "wgpu-30", feature = "wgpu-31"),
     any(

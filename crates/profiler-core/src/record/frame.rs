@@ -2,6 +2,8 @@ use std::marker::PhantomData;
 use std::num::NonZeroU64;
 
 use super::entry::Entry;
+use super::frame_edge::{FrameEdge, announce};
+use super::signpost::Interval;
 use super::{ENABLED, Span, entered, gate, is_recording, off_cpu, thread};
 use crate::clock;
 
@@ -22,9 +24,12 @@ pub fn frame() -> Frame {
         id: FrameId(if ENABLED { gate::start_frame() } else { 0 }),
         span: Span::INERT,
     };
+    announce(frame.id.0, FrameEdge::Before);
     if gate::is_armed() {
         frame.begin();
     }
+    frame.span.signpost = Interval::frame(frame.id.0);
+    announce(frame.id.0, FrameEdge::After);
     frame
 }
 
@@ -91,6 +96,7 @@ impl FrameId {
     pub fn enter(self) -> EnteredFrame {
         if ENABLED {
             entered::enter(self.0);
+            announce(self.0, FrameEdge::After);
         }
         EnteredFrame {
             frame: self.0,
@@ -120,6 +126,11 @@ impl Drop for EnteredFrame {
 #[inline]
 pub fn current_frame() -> Option<u64> {
     thread::bound_frame().or_else(|| gate::frames_started().checked_sub(1))
+}
+
+/// The frame that this thread has [entered](FrameId::enter).
+pub fn entered_frame() -> Option<u64> {
+    thread::bound_frame()
 }
 
 /// The frame that this thread is working on, if its GPU passes are to be timed.

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use trace_format::names::{arg, event};
 
 use super::entry::{Entry, Site};
+use super::signpost::{self, Interval};
 use super::{ENABLED, Payload, is_recording, thread};
 
 /// An open span, from [`open_span!`](crate::open_span). It ends when it is dropped, and stays on
@@ -14,6 +15,7 @@ use super::{ENABLED, Payload, is_recording, thread};
 #[must_use = "a span ends as soon as it is dropped"]
 pub struct Span {
     began: Option<NonZeroU64>,
+    pub(super) signpost: Interval,
     not_send: PhantomData<*const ()>,
 }
 
@@ -24,21 +26,28 @@ impl Span {
     #[doc(hidden)]
     #[inline(always)]
     pub fn begin(site: &'static Site) -> Self {
-        if is_recording() {
-            Self::began_at(open(site))
-        } else {
-            Self::INERT
+        Self {
+            signpost: Interval::span(site, None),
+            began: if is_recording() { open(site) } else { None },
+            not_send: PhantomData,
         }
     }
 
     #[doc(hidden)]
     pub fn begin_with(site: &'static Site, payload: &Payload) -> Self {
-        Self::began_at(thread::open(Entry::Begin(site), Some(payload)).and_then(NonZeroU64::new))
+        let signpost = Interval::span(site, Some(payload));
+        let began = is_recording().then(|| thread::open(Entry::Begin(site), Some(payload)));
+        Self {
+            signpost,
+            began: began.flatten().and_then(NonZeroU64::new),
+            not_send: PhantomData,
+        }
     }
 
     pub(super) const fn began_at(began: Option<NonZeroU64>) -> Self {
         Self {
             began,
+            signpost: Interval::NONE,
             not_send: PhantomData,
         }
     }
@@ -67,6 +76,12 @@ fn close(began: NonZeroU64) {
     thread::close(began.get(), None);
 }
 
+/// Whether anything would see a span that began now.
+#[inline(always)]
+pub fn wants_spans() -> bool {
+    is_recording() || signpost::is_enabled()
+}
+
 /// Records a marker or a counter's sample.
 pub fn point(site: &'static Site, payload: &Payload) {
     thread::open(Entry::Point(site), Some(payload));
@@ -75,11 +90,13 @@ pub fn point(site: &'static Site, payload: &Payload) {
 /// Opens a `submit` span. The number, given while recording, ties the submit's passes to it.
 pub fn submit_span() -> (Span, Option<u64>) {
     static SUBMITS: AtomicU64 = AtomicU64::new(1);
+    let site = crate::__site!(Submit, event::SUBMIT);
     if !is_recording() {
-        return (Span::INERT, None);
+        let mut span = Span::INERT;
+        span.signpost = Interval::span(site, None);
+        return (span, None);
     }
     let id = SUBMITS.fetch_add(1, Relaxed);
-    let site = crate::__site!(Submit, event::SUBMIT);
     let span = Span::begin_with(site, Payload::new().arg(arg::SUBMIT, &id));
     (span, Some(id))
 }

@@ -13,7 +13,7 @@ use tracing_subscriber::registry::LookupSpan;
 use self::bevy::Bevy;
 use self::fields::Fields;
 use self::open::Open;
-use crate::record::{Payload, Span, gate, is_recording, point};
+use crate::record::{Payload, Span, gate, is_recording, point, wants_spans};
 
 /// The field of the event that `profiling::finish_frame!` sends.
 const FRAME_MARK: &str = "tracy.frame_mark";
@@ -128,7 +128,7 @@ impl TracingLayer {
     }
 
     fn begin(&self, name: &str, fields: Option<&Fields>) -> Span {
-        if !is_recording() {
+        if !wants_spans() {
             return Span::INERT;
         }
         let is_wait = self.waits.iter().any(|wait| wait == name)

@@ -1,5 +1,6 @@
 //! The whole API, compiled once for each version of wgpu. What differs is in the parent module.
 
+mod debugger;
 mod pass;
 mod profiler;
 mod request;

@@ -5,7 +5,10 @@ use profiler_core::device;
 
 use super::pass::Parent;
 use super::timing::Timing;
-use super::{ComputePass, RenderPass, Scope, ScopeTarget, Submission, TimestampWrites, wgpu};
+use super::{
+    ComputePass, RenderPass, Scope, ScopeTarget, Submission, TimestampWrites, debugger, wgpu,
+};
+use crate::capture::{Call, Watch};
 
 /// Times the passes of one device.
 ///
@@ -13,6 +16,8 @@ use super::{ComputePass, RenderPass, Scope, ScopeTarget, Submission, TimestampWr
 /// last clone waits up to two seconds for timestamps that are still on their way.
 #[derive(Clone)]
 pub struct GpuProfiler {
+    /// First, so that a capture ends before the last timestamps are fetched.
+    debugger: Option<Arc<Watch>>,
     timing: Arc<Timing>,
     queue: wgpu::Queue,
 }
@@ -26,8 +31,15 @@ impl GpuProfiler {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         Self {
             timing: Arc::new(Timing::new(device, queue)),
+            debugger: debugger::watch(device),
             queue: queue.clone(),
         }
+    }
+
+    /// Says whether a debugger's capture is running or still to come.
+    #[inline]
+    fn tell_debugger(&self, call: Call) -> bool {
+        device::ENABLED && self.debugger.as_ref().is_some_and(|it| it.observe(call))
     }
 
     /// Begins a render pass, timed under its label.
@@ -38,6 +50,7 @@ impl GpuProfiler {
         encoder: &'encoder mut wgpu::CommandEncoder,
         descriptor: &wgpu::RenderPassDescriptor<'_>,
     ) -> RenderPass<'encoder> {
+        self.tell_debugger(Call::Encode);
         let name = descriptor.label.unwrap_or("render pass");
         let free = descriptor.timestamp_writes.is_none();
         let Some(stamp) = free.then(|| self.timing.pass(encoder, name)).flatten() else {
@@ -58,6 +71,7 @@ impl GpuProfiler {
         encoder: &'encoder mut wgpu::CommandEncoder,
         descriptor: &wgpu::ComputePassDescriptor<'_>,
     ) -> ComputePass<'encoder> {
+        self.tell_debugger(Call::Encode);
         let name = descriptor.label.unwrap_or("compute pass");
         let free = descriptor.timestamp_writes.is_none();
         let Some(stamp) = free.then(|| self.timing.pass(encoder, name)).flatten() else {
@@ -76,7 +90,7 @@ impl GpuProfiler {
     /// timestamps, as Apple's GPUs do, a scope on an encoder covers the timed passes inside it, and
     /// a scope in a pass is left out.
     pub fn scope<'a, T: ScopeTarget>(&'a self, target: &'a mut T, name: &str) -> Scope<'a, T> {
-        Scope::begin(&self.timing, target, name)
+        Scope::begin(&self.timing, target, name, self.tell_debugger(Call::Encode))
     }
 
     /// Timestamp writes for a pass that other code begins.
@@ -87,11 +101,13 @@ impl GpuProfiler {
         encoder: &mut wgpu::CommandEncoder,
         name: &str,
     ) -> TimestampWrites {
+        self.tell_debugger(Call::Encode);
         TimestampWrites::new(self.timing.pass(encoder, name))
     }
 
     /// Like [`wgpu::Queue::submit`], in a `submit` span that the passes are tied to.
     pub fn submit(&self, commands: impl IntoIterator<Item = wgpu::CommandBuffer>) -> Submission {
+        self.tell_debugger(Call::Submit);
         let (_span, id) = device::submit_span();
         self.timing.submit(id, |resolves| {
             self.queue.submit(commands.into_iter().chain(resolves))
@@ -104,6 +120,7 @@ impl GpuProfiler {
     /// Passes that reach the queue without either method are timed too, but have no arrow from a
     /// `submit` span.
     pub fn submit_with<R>(&self, submit: impl FnOnce() -> R) -> R {
+        self.tell_debugger(Call::Submit);
         let (_span, id) = device::submit_span();
         self.timing.submit_with(id, submit)
     }

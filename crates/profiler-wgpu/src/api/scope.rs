@@ -26,6 +26,20 @@ impl Commands<'_> {
             Self::Pass(pass, _) => pass.write_timestamp(set, index),
         }
     }
+
+    fn push_debug_group(self, name: &str) {
+        match self {
+            Self::Encoder(encoder) => encoder.push_debug_group(name),
+            Self::Pass(pass, _) => pass.push_debug_group(name),
+        }
+    }
+
+    fn pop_debug_group(self) {
+        match self {
+            Self::Encoder(encoder) => encoder.pop_debug_group(),
+            Self::Pass(pass, _) => pass.pop_debug_group(),
+        }
+    }
 }
 
 trait Target {
@@ -39,6 +53,8 @@ trait Target {
 )]
 pub(super) trait Pass {
     fn write_timestamp(&mut self, set: &wgpu::QuerySet, index: u32);
+    fn push_debug_group(&mut self, name: &str);
+    fn pop_debug_group(&mut self);
     fn hash(&self, hasher: &mut std::hash::DefaultHasher);
     fn on_done(&self, callback: Box<dyn FnOnce() + Send>);
 }
@@ -54,6 +70,14 @@ macro_rules! pass_target {
         impl Pass for wgpu::$name<'_> {
             fn write_timestamp(&mut self, set: &wgpu::QuerySet, index: u32) {
                 self.write_timestamp(set, index);
+            }
+
+            fn push_debug_group(&mut self, name: &str) {
+                self.push_debug_group(name);
+            }
+
+            fn pop_debug_group(&mut self) {
+                self.pop_debug_group();
             }
 
             fn hash(&self, hasher: &mut std::hash::DefaultHasher) {
@@ -100,10 +124,20 @@ pub struct Scope<'a, T: ScopeTarget> {
     timing: &'a Timing,
     target: &'a mut T,
     end: Option<End<'a>>,
+    is_debug_group: bool,
 }
 
 impl<'a, T: ScopeTarget> Scope<'a, T> {
-    pub(super) fn begin(timing: &'a Timing, target: &'a mut T, name: &str) -> Self {
+    pub(super) fn begin(
+        timing: &'a Timing,
+        target: &'a mut T,
+        name: &str,
+        is_debug_group: bool,
+    ) -> Self {
+        if is_debug_group {
+            // wgpu passes the name on as a C string.
+            target.commands().push_debug_group(&name.replace('\0', " "));
+        }
         let end = match target.commands() {
             Commands::Encoder(encoder) => timing.scope_on_encoder(encoder, name),
             Commands::Pass(pass, parent) => {
@@ -118,6 +152,7 @@ impl<'a, T: ScopeTarget> Scope<'a, T> {
             timing,
             target,
             end,
+            is_debug_group,
         }
     }
 }
@@ -132,6 +167,9 @@ impl<T: ScopeTarget> Drop for Scope<'_, T> {
             }
             Some(End::Passes(ticket)) => self.timing.close_scope(*ticket),
             None => {}
+        }
+        if self.is_debug_group {
+            self.target.commands().pop_debug_group();
         }
     }
 }

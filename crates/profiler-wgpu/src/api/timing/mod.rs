@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use profiler_core::device;
 use profiler_core::gpu::{Role, Ticket, Timer};
 
+#[cfg(target_vendor = "apple")]
+pub(super) use driver::poll;
 pub(super) use native::open_with_clock;
 
 use self::driver::WgpuDriver;
