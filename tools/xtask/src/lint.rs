@@ -53,6 +53,14 @@ fn scripts() -> Result<()> {
     command("shellcheck").arg(".ci/run").arg(&web_check).run()?;
     command("bash").arg(&web_check).arg("lint").run()?;
 
+    let python = packages::install_with_micromamba("python-lint", &["ruff".into(), "mypy".into()])?;
+    let script = "crates/trace-cli/src/debugger/replay.py";
+    // The oldest Python that ruff knows. The script must run in qrenderdoc's 3.6.
+    let ruff = ["check", "--no-cache", "--target-version=py37", script];
+    command(python.join("ruff")).args(ruff).run()?;
+    let mypy = ["--strict", "--cache-dir=/dev/null", script];
+    command(python.join("mypy")).args(mypy).run()?;
+
     let actionlint = if has_program("actionlint") {
         "actionlint".into()
     } else {

@@ -123,9 +123,14 @@ pub(crate) fn environment() -> Vec<(&'static str, OsString)> {
         let before = env::var_os(name).or(default.map(OsString::from));
         (name, with_first(top.join(folder), before))
     };
+    let (_, libraries) = list("LD_LIBRARY_PATH", &library_folder(), None);
     vec![
         list("PATH", "usr/bin", None),
-        list("LD_LIBRARY_PATH", &library_folder(), None),
+        // RenderDoc's library lies outside the architecture's folder.
+        (
+            "LD_LIBRARY_PATH",
+            with_first(top.join("usr/lib"), Some(libraries)),
+        ),
         list(
             "XDG_DATA_DIRS",
             "usr/share",
@@ -205,16 +210,15 @@ fn unpack(names: &[&str]) -> Result<()> {
             fs::remove_file(archive)?;
         }
     }
-    // A Vulkan driver's manifest names its library by the path that it would have had.
-    for entry in fs::read_dir(top.join("usr/share/vulkan/icd.d"))
-        .into_iter()
-        .flatten()
-    {
+    // A Vulkan driver's or layer's manifest names its library by the path that it would have had.
+    let folders = ["icd.d", "implicit_layer.d"].map(|it| top.join("usr/share/vulkan").join(it));
+    for entry in folders.iter().flat_map(fs::read_dir).flatten() {
         let manifest = entry?.path();
         let text = fs::read_to_string(&manifest)?;
         fs::write(
             manifest,
-            text.replace(&format!("\"/{}/", library_folder()), "\""),
+            text.replace(&format!("\"/{}/", library_folder()), "\"")
+                .replace("\"/usr/lib/", "\""),
         )?;
     }
     Ok(())

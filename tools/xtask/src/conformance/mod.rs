@@ -2,7 +2,9 @@
 //!
 //! Each check is a file of this folder and a line of `CHECKS`.
 
+mod instruments;
 mod perfetto;
+mod renderdoc;
 mod traces;
 mod web;
 
@@ -24,6 +26,8 @@ const CHECKS: &[(&str, Check)] = &[
     ("perfetto", perfetto::check),
     ("cases", traces::cases),
     ("corpus", traces::corpus),
+    ("instruments", instruments::check),
+    ("renderdoc", renderdoc::check),
     ("web", web::check),
 ];
 

@@ -1,0 +1,163 @@
+//! The real RenderDoc captures exactly the frames asked for from a release build, with our names,
+//! and `inspect` times them. Without RenderDoc, the game says so and runs on.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::Value;
+
+use super::perfetto::events;
+use super::{Context, Outcome};
+use crate::packages::{self, Package};
+use crate::shell::{Run as _, command, has_program};
+
+const PACKAGES: [Package; 2] = [
+    Package::new("renderdoccmd", ["renderdoccmd", "renderdoc", "renderdoc"]),
+    Package::new(
+        "python3/dist-packages/renderdoc.so",
+        ["python3-renderdoc", "renderdoc", "renderdoc"],
+    ),
+];
+const SCENE: &str = "--dense --count 200 --size 96x64 --warm 0 --headless-bench 6 --prepass on";
+/// Each has one draw or dispatch in a frame.
+const PASSES: [&str; 3] = ["lights", "depth prepass", "post"];
+/// A pass that only frame 3 has, which tells it from its neighbours.
+const PLANTED: [&str; 2] = ["planted hitch", "--hitch=gpu:3:1"];
+
+/// The first frame, the number of frames, and many_cubes' flags.
+const RUNS: [(u64, u64, &str); 6] = [
+    (3, 1, "--trace=frames=all,skip=0,out=trace.json"),
+    (0, 3, "--own-submit"),
+    (3, 1, "--pipelined"),
+    (4, 2, "--pipelined --own-submit"),
+    (2, 1, "--pipelined"),
+    (5, 1, "--own-submit"),
+];
+
+pub(super) fn check(context: &Context) -> Result<Outcome> {
+    if !cfg!(target_os = "linux") || !has_program("apt-get") {
+        return Ok(Outcome::Skipped("it needs Debian's RenderDoc".into()));
+    }
+    if let Err(error) = packages::install(&PACKAGES) {
+        let is_packaged = command("apt-cache")
+            .args(["show", "renderdoccmd"])
+            .read()
+            .is_ok();
+        ensure!(!is_packaged, error);
+        return Ok(Outcome::Skipped(
+            "this distribution does not package RenderDoc".into(),
+        ));
+    }
+    // An earlier file at the path gives way, and so does each run's capture to the next.
+    fs::write(context.out.join("frame.rdc"), "earlier")?;
+    for (first, count, flags) in RUNS {
+        captures_exactly(context, first, count, flags)
+            .with_context(|| format!("{count} from frame {first}, {flags}"))?;
+    }
+    let marked = marked_frames(&context.out.join("trace.json"))?;
+    ensure!(marked == [3], "the trace marks {marked:?} as captured");
+    for (path, fix) in [
+        ("a.rdc", "trace-cli capture"),
+        ("a.gputrace", ".rdc"),
+        ("a.png", ".rdc"),
+    ] {
+        fails_in_one_line(context, path, fix).with_context(|| path)?;
+    }
+    Ok(Outcome::Passed(format!(
+        "{} captures hold just their frames, with pass names and durations",
+        RUNS.len()
+    )))
+}
+
+fn in_folder(context: &Context, program: &str) -> Result<Command> {
+    let mut command = command(context.binary(program)?);
+    command.current_dir(&context.out);
+    command.envs([
+        ("AMORIS_BACKEND", "vulkan"),
+        ("AMORIS_ADAPTER", "llvmpipe"),
+        ("AMORIS_AA", "off"),
+    ]);
+    Ok(command)
+}
+
+fn captures_exactly(context: &Context, first: u64, count: u64, flags: &str) -> Result<()> {
+    let mut capture = in_folder(context, "trace-cli")?;
+    capture.args(["capture", "-o", "frame.rdc", "--timeout=300"]);
+    capture.args([format!("--frame={first}"), format!("--frames={count}")]);
+    capture.arg("--").arg(context.binary("many_cubes")?);
+    capture
+        .args(SCENE.split(' ').chain(flags.split(' ')))
+        .arg(PLANTED[1])
+        .read()?;
+
+    let mut inspect = in_folder(context, "trace-cli")?;
+    let found = inspect
+        .args(["inspect", "frame.rdc", "--format=json"])
+        .read()?;
+    fs::write(context.out.join("inspect.json"), &found)?;
+    let found: Value = serde_json::from_str(&found)?;
+    let events = found["events"].as_array().context("no events are listed")?;
+    let work_in = |pass: &str| {
+        let is_in = |event: &&Value| {
+            event["pass"]
+                .as_str()
+                .is_some_and(|it| it.split(" / ").any(|it| it == pass))
+        };
+        let is_work = |event: &&Value| event["kind"] == "draw" || event["kind"] == "dispatch";
+        Vec::from_iter(events.iter().filter(is_in).filter(is_work))
+    };
+    for pass in PASSES {
+        let work = work_in(pass);
+        ensure!(
+            work.len() as u64 == count,
+            "`{pass}` has {} events",
+            work.len()
+        );
+    }
+    let is_planted = !work_in(PLANTED[0]).is_empty();
+    ensure!(
+        is_planted == (first..first + count).contains(&3),
+        "another frame was captured"
+    );
+
+    let draws = work_in("opaque+sky");
+    let is_real = |event: &&Value| event["ms"].as_f64().is_some_and(|ms| ms > 0.0 && ms < 60e3);
+    ensure!(
+        !draws.is_empty() && draws.iter().all(is_real),
+        "the draws took {draws:?}"
+    );
+    let shader = &found["costliest_draw"]["shaders"][0];
+    ensure!(
+        shader["instructions"]["total"].as_u64() > Some(0),
+        "the shader is {shader}"
+    );
+    Ok(())
+}
+
+fn marked_frames(trace: &Path) -> Result<Vec<u64>> {
+    let events = events(trace)?;
+    let marked = events
+        .iter()
+        .filter(|event| event["args"]["captured"] == true);
+    Ok(marked
+        .filter_map(|event| event["args"]["frame"].as_u64())
+        .collect())
+}
+
+fn fails_in_one_line(context: &Context, path: &str, fix: &str) -> Result<()> {
+    let mut game = in_folder(context, "many_cubes")?;
+    let output = game
+        .args(SCENE.split(' '))
+        .env("AMORIS_CAPTURE", path)
+        .output()?;
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let lines = Vec::from_iter(stderr.lines().filter(|line| line.starts_with("profiler:")));
+    ensure!(
+        output.status.success() && matches!(lines[..], [line] if line.contains(fix)),
+        "the game ended with {}, and said: {stderr}",
+        output.status
+    );
+    Ok(())
+}
