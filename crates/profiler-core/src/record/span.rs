@@ -51,6 +51,14 @@ impl Span {
             not_send: PhantomData,
         }
     }
+
+    /// Ends the span now, adding arguments to it.
+    #[cfg(feature = "tracing")]
+    pub(crate) fn end_with(&mut self, payload: &Payload) {
+        if let Some(began) = self.began.take() {
+            thread::close(began.get(), Some(payload));
+        }
+    }
 }
 
 impl Drop for Span {
