@@ -2,6 +2,7 @@
 //!
 //! Each check is a file of this folder and a line of `CHECKS`.
 
+mod bevy;
 mod instruments;
 mod perfetto;
 mod renderdoc;
@@ -29,6 +30,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("instruments", instruments::check),
     ("renderdoc", renderdoc::check),
     ("web", web::check),
+    ("bevy", bevy::check),
 ];
 
 /// How a check ended, if it did not fail. The text says what it saw, or why it did not run.

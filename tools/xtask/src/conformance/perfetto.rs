@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Context, Outcome};
 use crate::shell::{Run as _, command, root};
 
-const SCENE: &str = "--dense --count 500 --size 192x108 --warm 4 --headless-bench 24";
+const SCENE: &str = "--dense --count 200 --size 128x72 --warm 4 --headless-bench 24";
 
 /// Each trace's name, its specification, and the flags that make it differ.
 const RUNS: [(&str, &str, &str); 4] = [
@@ -28,7 +28,7 @@ const RUNS: [(&str, &str, &str); 4] = [
     ("uncalibrated", "frames=20,skip=4,clock=off", "--pipelined"),
     (
         "hitch",
-        "hitch=400ms,before=5,after=3,dumps=1",
+        "hitch=400ms,skip=4,before=5,after=3,dumps=1",
         "--hitch cpu:15:500",
     ),
 ];

@@ -1,0 +1,11 @@
+//! A real Bevy app's systems appear by name, in the right frames.
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+use crate::shell::{Run as _, cargo_in};
+
+pub(super) fn check(_: &Context) -> Result<Outcome> {
+    cargo_in("examples/bevy", "test").run()?;
+    Ok(Outcome::Passed("the example's test passes".into()))
+}
