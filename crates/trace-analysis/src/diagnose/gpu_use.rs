@@ -112,6 +112,7 @@ pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
         "about "
     };
     Some(GpuIdle {
+        active_ms: active.as_millis(),
         share,
         gaps_over_1_ms: long_gaps,
         longest_gap_ms,

@@ -123,6 +123,8 @@ pub struct ShortPasses {
 /// When the busiest GPU device had nothing to do.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GpuIdle {
+    /// The union of all passes. Where frames overlap, this is less than the sum of their own.
+    pub active_ms: f64,
     /// The fraction of the time in which no pass ran.
     pub share: f64,
     /// The number of such stretches longer than 1 ms.

@@ -16,7 +16,7 @@ const ROW_COUNTS: [(&str, usize); 4] = [
     ("xct2cli/time-sample.xml", 39),
     ("sforteln/displayed-surfaces-interval.xml", 12),
     ("sforteln/display-surface-swap.xml", 12),
-    ("sforteln/OSSignpostIntervals.xml", 1),
+    ("sforteln/OSSignpostIntervals.xml", 2),
 ];
 
 /// For each pid: rows, frames, encoders, command buffers, and the sum and the union in ns.
@@ -157,13 +157,15 @@ fn as_export(csv: &str) -> String {
     xml + "</node></trace-query-result>\n"
 }
 
-/// The figures of `PROCESSES`, as `stats` gives them.
+/// The figures of `PROCESSES`, as `stats` and `diagnose` give them.
 fn figures(context: &Context, trace: &Path, pid: u32) -> Result<[i64; 6]> {
-    let mut stats = command(context.binary("trace-cli")?);
-    stats
-        .args(["stats", "--format=json", &format!("--pid={pid}")])
-        .arg(trace);
-    let stats: Value = serde_json::from_str(&stats.read()?)?;
+    let result = |name: &str| -> Result<Value> {
+        let mut cli = command(context.binary("trace-cli")?);
+        cli.args([name, "--format=json", &format!("--pid={pid}")]);
+        Ok(serde_json::from_str(&cli.arg(trace).read()?)?)
+    };
+    let (stats, diagnosis) = (result("stats")?, result("diagnose")?);
+    let union_ms = diagnosis["gpu_idle"]["active_ms"].as_f64();
     let total = |row: &Value, unit: f64| {
         let total = row["n"].as_f64().zip(row["mean"].as_f64());
         total
@@ -180,6 +182,6 @@ fn figures(context: &Context, trace: &Path, pid: u32) -> Result<[i64; 6]> {
         total(&stats["counters"]["encoders a frame"], 1.0)?,
         total(&stats["counters"]["command buffers a frame"], 1.0)?,
         total(&stats["rows"]["frame"]["GPU busy"], 1e6)?,
-        total(&stats["rows"]["frame"]["GPU active"], 1e6)?,
+        (union_ms.context("there is no union")? * 1e6).round() as i64,
     ])
 }
