@@ -13,8 +13,9 @@ const SMALL_BYTES: usize = 4 << 10;
 const LARGE_BYTES: usize = 64 << 10;
 /// Small chunks kept for new threads.
 const SMALL_STOCK: usize = 16;
-/// The pool keeps no spare chunks once this share of the budget is in use.
-const STOCK_PERCENT: usize = 50;
+/// The pool keeps no spare chunks once this share of the budget is in use. It lies above a full
+/// ring and a full stock together, or game threads would allocate for as long as the ring is full.
+const STOCK_PERCENT: usize = 64;
 
 static SMALL: Mutex<Vec<Pooled>> = Mutex::new(Vec::new());
 static LARGE: Mutex<Vec<Pooled>> = Mutex::new(Vec::new());
@@ -118,7 +119,7 @@ impl Stock {
             let spare = keep_at_most(size, 2 * wanted);
             // A few at a time: the threads' records are waiting.
             for _ in (spare..wanted).take(32) {
-                if budget::has_room(size.bytes(), STOCK_PERCENT - 10) {
+                if budget::has_room(size.bytes(), STOCK_PERCENT - 6) {
                     self.put_back(size.allocate());
                 }
             }

@@ -90,7 +90,7 @@ fn clause(analysis: &Analysis, cause: &Overrun, name: &str) -> String {
         .map(|thread| analysis.layout.thread_label(thread));
     let (thread, time) = (thread.unwrap_or_default(), ms(cause.time));
     match cause.part {
-        Part::Span(_) => format!("the span `{name}` on `{thread}` ran for {time}"),
+        Part::Span(_) => format!("the span `{name}` on `{thread}` ran its own code for {time}"),
         Part::Wait(_) => format!("`{thread}` waited in `{name}` for {time}"),
         Part::OutsideSpans if !analysis.layout.is_cpu_timed => {
             format!("no pass explains why the next frame reached the GPU only after {time}")

@@ -15,6 +15,8 @@ pub(crate) struct Frame<'t> {
     pub(crate) thread: usize,
     /// Absent unless the next frame is in the trace.
     pub(crate) interval: Option<Nanos>,
+    /// When the next frame ends, whether or not that one is selected.
+    next_end: Option<Nanos>,
 }
 
 impl Frame<'_> {
@@ -69,6 +71,7 @@ impl<'t> Frames<'t> {
             let (next, frame) = (list[index], &mut list[index - 1]);
             let follows = next.id == frame.id + 1 && next.start() >= frame.start();
             frame.interval = follows.then(|| next.start() - frame.start());
+            frame.next_end = (!next.slice.is_unfinished()).then(|| next.slice.end());
         }
         list.retain(|frame| !frame.slice.is_unfinished());
         Self { list, have_own_ids }
@@ -113,8 +116,9 @@ impl<'t> Frames<'t> {
         }
         let index = self.at(slice.start)?;
         // A slice around the whole of the next frame is part of the loop, not of this frame.
-        let wraps = |next: &Frame| slice.end() >= next.slice.end() && slice.end() > next.start();
-        (!self.get(index + 1).is_some_and(wraps)).then_some(index)
+        let frame = &self[index];
+        let wraps = |next_end| slice.end() >= next_end && slice.end() > frame.until();
+        (!frame.next_end.is_some_and(wraps)).then_some(index)
     }
 
     /// The frame in whose statistics a slice counts.
@@ -149,6 +153,7 @@ fn markers<'t>(layout: &Layout<'t>) -> Vec<Frame<'t>> {
                 slice,
                 thread,
                 interval: None,
+                next_end: None,
             });
         }
     }

@@ -92,3 +92,25 @@ fn top_keeps_the_costliest_and_every_frame_metric() {
     );
     assert_eq!((stats.slices.len(), stats.rows.frame.len()), (1, 7));
 }
+
+#[test]
+fn a_slice_around_the_next_frame_counts_in_none_even_if_that_frame_is_not_selected() {
+    let mut sketch = Sketch::new();
+    for start in [0., 10., 20.] {
+        sketch.slice((1, MAIN), "tick", [start, start + 9.]);
+    }
+    sketch.slice((1, RENDER), "loop", [11., 30.]);
+    let trace = sketch.finish();
+    for frames in [None, Some(0..2)] {
+        let choose =
+            |it: &mut Selection| (it.frame_name, it.frames) = (Some("tick".into()), frames);
+        assert!(
+            select(&trace, choose)
+                .unwrap()
+                .rows
+                .cpu
+                .get("loop")
+                .is_none()
+        );
+    }
+}
