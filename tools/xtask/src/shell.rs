@@ -38,6 +38,10 @@ pub(crate) fn release_binary(name: &str) -> PathBuf {
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(root()).envs(packages::environment());
+    // Without it, Mesa's search for a Wayland display prints errors on a machine that has none.
+    if cfg!(target_os = "linux") && env::var_os("XDG_RUNTIME_DIR").is_none() {
+        command.env("XDG_RUNTIME_DIR", target_folder());
+    }
     // `cargo run` describes xtask in these, and some build scripts rerun when they change.
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();

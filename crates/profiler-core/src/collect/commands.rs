@@ -39,7 +39,7 @@ impl Collector {
                 flight.request(frame, Reason::Request, promise)
             }
             (Command::Dump { promise, .. }, None) => promise.refuse(Error::unavailable(
-                "there is no ring to dump; add hitch= to the trace specification",
+                "the flight recorder is off; add hitch= to the trace specification",
             )),
             (Command::Suspend { suspended, frame }, Some(flight)) => {
                 flight.suspend(suspended, frame)

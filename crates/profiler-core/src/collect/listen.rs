@@ -47,7 +47,7 @@ fn greet(mut stream: Stream, program: &str, has_ring: bool) -> io::Result<()> {
     match Request::receive(&mut stream) {
         Err(error) => control::answer(&mut stream, Err(&error.to_string())),
         Ok(Request::Dump) if !has_ring => {
-            let why = "the game keeps no ring; start it with hitch= in AMORIS_TRACE";
+            let why = "its flight recorder is off; start it with hitch= in AMORIS_TRACE";
             control::answer(&mut stream, Err(why))
         }
         Ok(request) => {
