@@ -3,6 +3,7 @@
 mod convert;
 mod diff;
 mod formats;
+mod released;
 mod stats;
 #[path = "../support/mod.rs"]
 mod support;
