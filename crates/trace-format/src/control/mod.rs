@@ -18,6 +18,7 @@ pub use transport::{Listener, Stream};
 /// The longest request or answer, in bytes.
 const LONGEST_LINE: u64 = 1024;
 /// How long either side waits for the other's line, and a game for a client to take its data.
+#[cfg(any(unix, windows))]
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a client can ask of a game.

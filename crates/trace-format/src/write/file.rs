@@ -65,8 +65,8 @@ impl TraceFile {
     /// Gives the file its final name, and returns that.
     pub fn finish(self) -> io::Result<PathBuf> {
         match self.encoding {
-            Encoding::Plain(file) => drop(file),
-            Encoding::Gzip(encoder) => drop(encoder.finish()?),
+            Encoding::Plain(_closed) => {}
+            Encoding::Gzip(encoder) => _ = encoder.finish()?,
         }
         fs::rename(&self.part, &self.path)?;
         Ok(self.path)

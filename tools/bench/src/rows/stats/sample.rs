@@ -26,7 +26,7 @@ pub fn write(path: &Path, slices: u64) -> io::Result<u64> {
     for frame in 0..frames {
         game.frame(frame)?;
     }
-    let meta = [
+    let meta: serde_json::Map<_, _> = [
         (key::FORMAT, json!(names::FORMAT)),
         (key::FRAMES, json!(frames)),
         (key::GPU_PLACEMENT, json!(names::CALIBRATED)),
