@@ -26,12 +26,12 @@ pub fn write(path: &Path, slices: u64) -> io::Result<u64> {
     for frame in 0..frames {
         game.frame(frame)?;
     }
-    let meta: serde_json::Map<_, _> = [
+    let meta = [
         (key::FORMAT, json!(names::FORMAT)),
         (key::FRAMES, json!(frames)),
         (key::GPU_PLACEMENT, json!(names::CALIBRATED)),
     ];
-    let meta = meta
+    let meta: serde_json::Map<_, _> = meta
         .into_iter()
         .map(|(key, value)| (key.to_owned(), value))
         .collect();
