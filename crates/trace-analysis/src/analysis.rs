@@ -1,3 +1,4 @@
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use trace_format::names::key;
@@ -36,6 +37,7 @@ impl<'t> Analysis<'t> {
             analysis.missing(),
             analysis.uncalibrated(),
             analysis.captured(),
+            analysis.unlabelled(),
         ];
         analysis.warnings.extend(found.into_iter().flatten());
         Ok(analysis)
@@ -115,8 +117,8 @@ impl<'t> Analysis<'t> {
     fn missing(&self) -> Option<Warning> {
         let frames = &self.layout.frames;
         let mut lacks_data = vec![self.expects_gpu_data(); frames.len()];
-        for gpu in self.gpu.iter().flat_map(|gpu| &gpu.frames) {
-            lacks_data[gpu.frame] = false;
+        for &(frame, _) in self.gpu.iter().flat_map(|gpu| &gpu.covered) {
+            lacks_data[frame] = false;
         }
         let lacking =
             || (frames.iter().zip(&lacks_data)).filter_map(|(it, &no)| no.then_some(it.id));
@@ -143,6 +145,25 @@ impl<'t> Analysis<'t> {
             );
             Warning::new("uncalibrated", message)
         })
+    }
+
+    fn unlabelled(&self) -> Option<Warning> {
+        let trace = self.layout.trace;
+        let names = ["render pass", "compute pass"].map(|name| trace.find_name(name));
+        let (mut seen, mut repeated) = (HashSet::new(), BTreeSet::new());
+        for device in (0..self.gpu.len()).filter(|_| names != [None, None]) {
+            for (frame, pass) in self.layout.passes(device) {
+                if names.contains(&Some(pass.name)) && !seen.insert((device, frame, pass.name)) {
+                    repeated.insert(trace.name(pass.name));
+                }
+            }
+        }
+        let rows = words::list(repeated.iter().map(|name| format!("`{name}`")));
+        let message = format!(
+            "passes without a label are added up in one row ({rows}); give each descriptor a \
+             `label` to tell them apart"
+        );
+        (!rows.is_empty()).then(|| Warning::new("unlabelled_passes", message))
     }
 
     fn captured(&self) -> Option<Warning> {

@@ -32,9 +32,13 @@ pub fn adapter(name: &str) -> String {
     }
 }
 
-/// A ratio as a signed change, such as `+3.2%`.
+/// A ratio as a signed change, such as `+3.2%`, or from tenfold up as a multiple, such as `12x`.
 pub fn change(ratio: f64) -> String {
-    format!("{:+.1}%", (ratio - 1.0) * 100.0)
+    match ratio {
+        1e7.. => format!("{ratio:.1e}x"),
+        10.0.. => format!("{ratio:.0}x"),
+        _ => format!("{:+.1}%", (ratio - 1.0) * 100.0),
+    }
 }
 
 /// A fraction that the user gave, as the percentage that they typed.

@@ -70,7 +70,15 @@ impl ReadArgs {
             if is_bundle {
                 error.file = Some(path.display().to_string());
             }
+            let mut part = path.as_os_str().to_owned();
+            part.push(PART_SUFFIX);
+            let part = Path::new(&part);
             match error.cause {
+                Cause::Io(_) if !path.exists() && part.is_file() => anyhow!(
+                    "{error}; but there is {}, from a program that is still recording or was \
+                     killed. It can be read as it is, and `trace-cli convert` repairs it",
+                    part.display()
+                ),
                 Cause::TooLarge(_) => anyhow!("{error}; --max-size raises it"),
                 _ => error.into(),
             }

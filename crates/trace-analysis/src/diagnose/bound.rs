@@ -1,6 +1,7 @@
 //! Judges what limits the frame rate. The first rule that applies decides.
 
 use super::load::{Load, Wait};
+use super::refresh::{refresh_rate, suits_a_display};
 use super::waits::Awaited;
 use crate::words::ms;
 use crate::{Bound, Limit};
@@ -11,7 +12,6 @@ pub(super) const SATURATED: f64 = 0.9;
 const DOMINANT: f64 = 1.25;
 /// A smaller share of the interval decides nothing.
 const NOTABLE: f64 = 0.05;
-const REFRESH_RATES: [f64; 9] = [30.0, 60.0, 72.0, 75.0, 90.0, 120.0, 144.0, 165.0, 240.0];
 
 const MARK_WAITS: &str =
     "Put `span!` around the frame's work, and `wait!` around acquire, present and sleeps.";
@@ -50,13 +50,24 @@ impl Load<'_> {
             .unwrap_or_else(|| self.neither_busy());
         Bound {
             verdict,
-            summary: format!("{}: {reasons}", opening(verdict)),
+            summary: format!("{}: {reasons}{}", opening(verdict), self.slow_submit()),
             interval_ms: Some(self.interval),
             cpu_work_ms: Some(self.cpu_work),
-            gpu_active_ms: self.gpu_active,
+            gpu_active_ms: self.gpu_passes,
             serial: self.serial_parts().is_some(),
             headroom_ms: (verdict == Limit::Present).then(|| self.headroom()),
         }
+    }
+
+    fn slow_submit(&self) -> String {
+        if self.submit <= self.cpu_work / 2.0 || self.share(self.submit) < NOTABLE {
+            return String::new();
+        }
+        format!(
+            " Most of the CPU's work is `submit` ({}), which may be blocking in the driver, \
+             waiting for the GPU or the display.",
+            ms(self.submit)
+        )
     }
 
     /// At a display's own rate, even a little waiting for it means that it sets the pace.
@@ -133,13 +144,9 @@ impl Load<'_> {
     /// Which side of a serial loop takes longer.
     fn slower_side(&self) -> Option<Finding> {
         let (work, gpu) = self.serial_parts()?;
-        let limit = match (gpu > work * DOMINANT, work > gpu * DOMINANT) {
-            (true, _) => Limit::Gpu,
-            (_, true) => Limit::Cpu,
-            _ => Limit::Balanced,
-        };
+        let limit = larger_side(work, gpu);
         let passes = match self.gpu_active {
-            Some(active) => format!("which is active for {}", ms(active)),
+            Some(active) => format!("which is active for {}{}", ms(active), self.gpu_measure()),
             None => "whose passes were not timed".into(),
         };
         let (interval, work, waits) = (ms(self.interval), ms(work), waiting(&self.serial?.wait));
@@ -188,7 +195,9 @@ impl Load<'_> {
             awaited if awaited == Awaited::Gpu || gpu_is_near => {
                 (Limit::Gpu, format!("{figures} and {waits}."))
             }
-            _ if self.gpu_active.is_some() || self.refresh_rate().is_some() => self.paced(&waits),
+            _ if self.refresh_rate().is_some() => self.paced(&waits),
+            _ if self.gpu_active.is_some() && self.keeps_time() => self.paced(&waits),
+            _ if self.gpu_active.is_some() => self.unpaced(&waits),
             _ => {
                 let reasons = format!(
                     "{figures} and {waits}, which could be for vsync or for the GPU. Time the \
@@ -197,6 +206,33 @@ impl Load<'_> {
                 (Limit::Unknown, reasons)
             }
         }
+    }
+
+    /// Whether a display or a limiter could be setting the intervals. A limiter evens them out,
+    /// though on a busy machine its thread wakes late.
+    fn keeps_time(&self) -> bool {
+        let steady = (self.interval * 0.02).max(self.headroom() * 0.1);
+        suits_a_display(self.interval) || self.jitter <= steady
+    }
+
+    /// A wait fills the rest of the frame but sets no pace, so the larger side is the best lead.
+    fn unpaced(&self, waits: &str) -> Finding {
+        let overlapped = (self.cpu_work, self.gpu_active.unwrap_or(0.0));
+        let (cpu, gpu) = self.serial_parts().unwrap_or(overlapped);
+        let (limit, advice) = match larger_side(cpu, gpu) {
+            _ if self.share(cpu.max(gpu)) < 1.0 / 3.0 => (
+                Limit::Unknown,
+                " Time any GPU work that has no pass or scope, and record with `sched=on` to see \
+                 whether other programs take the time.",
+            ),
+            limit => (limit, ""),
+        };
+        let reasons = format!(
+            "{} and {waits}. The frames are too uneven for vsync or a limiter, so that wait may \
+             be for the GPU, the compositor or a busy machine.{advice}",
+            self.figures()
+        );
+        (limit, reasons)
     }
 
     fn unmarked_rest(&self) -> Finding {
@@ -257,13 +293,17 @@ impl Load<'_> {
     fn figures(&self) -> String {
         let gpu = self
             .gpu_active
-            .map(|it| format!("the GPU is active for {}; ", ms(it)));
+            .map(|it| format!("the GPU is active for {}{}; ", ms(it), self.gpu_measure()));
         let (interval, work, gpu) = (
             ms(self.interval),
             ms(self.cpu_work),
             gpu.unwrap_or_default(),
         );
         format!("in a frame of {interval}, {gpu}the CPU works for {work}")
+    }
+
+    fn gpu_measure(&self) -> &'static str {
+        self.gpu_scopes.map_or("", |_| ", going by its scopes")
     }
 
     fn refresh_rate(&self) -> Option<f64> {
@@ -275,9 +315,12 @@ impl Load<'_> {
     }
 }
 
-pub(super) fn refresh_rate(interval_ms: f64) -> Option<f64> {
-    let is_near = |rate: &f64| (interval_ms * rate / 1000.0 - 1.0).abs() < 0.01;
-    REFRESH_RATES.into_iter().find(is_near)
+fn larger_side(cpu: f64, gpu: f64) -> Limit {
+    match (gpu > cpu * DOMINANT, cpu > gpu * DOMINANT) {
+        (true, _) => Limit::Gpu,
+        (_, true) => Limit::Cpu,
+        _ => Limit::Balanced,
+    }
 }
 
 fn waiting(wait: &Wait) -> String {

@@ -1,6 +1,7 @@
 //! What limits the frame rate, for a trace that timed the GPU and not the program.
 
-use super::bound::{SATURATED, opening, refresh_rate, without_figures};
+use super::bound::{SATURATED, opening, without_figures};
+use super::refresh::refresh_rate;
 use crate::order::median_ms;
 use crate::words::ms;
 use crate::{Analysis, Bound, Limit};

@@ -111,6 +111,14 @@ pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
     } else {
         "about "
     };
+    let scopes = analysis
+        .scoped_gpu_ms(device)
+        .map_or(String::new(), |time| {
+            format!(
+                " That counts passes only; with its scopes, a frame covers {}.",
+                ms(time)
+            )
+        });
     Some(GpuIdle {
         active_ms: active.as_millis(),
         share,
@@ -120,7 +128,8 @@ pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
         uncovered_ms,
         summary: format!(
             "{name} is idle for {hedge}{:.0}% of the time, with {gaps}. Inside a typical GPU \
-             frame, no pass covers {} (copies, barriers, untimed passes or a late submit).",
+             frame, no pass covers {} (copies, barriers, untimed passes or a late submit).\
+             {scopes}",
             share * 100.0,
             ms(uncovered_ms)
         ),

@@ -61,8 +61,9 @@ pub(super) fn find(analysis: &Analysis, spans: &SpanCovers) -> Vec<Hitch> {
             entry.or_insert((cause, Vec::new())).1.push(slow);
         }
     }
-    let explain =
-        |(cause, effects): (Overrun, Vec<Slow>)| sentences::hitch(analysis, &cause, &effects);
+    let explain = |(cause, effects): (Overrun, Vec<Slow>)| {
+        sentences::hitch(analysis, &cause, blame.overruns.of(cause.frame), &effects)
+    };
     let mut hitches: Vec<_> = by_cause.into_values().filter_map(explain).collect();
     hitches.sort_by(|a, b| b.ms.total_cmp(&a.ms));
     hitches

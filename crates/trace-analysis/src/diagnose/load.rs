@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use trace_format::names::arg;
+use trace_format::names::{arg, event};
 use trace_format::{Name, Nanos};
 
 use super::SpanCovers;
@@ -15,8 +15,17 @@ use crate::{Analysis, SliceKind};
 /// Medians over frames, in milliseconds.
 pub(super) struct Load<'t> {
     pub(super) interval: f64,
+    /// How far the interval is from its median.
+    pub(super) jitter: f64,
     pub(super) cpu_work: f64,
+    /// The time in `submit` spans.
+    pub(super) submit: f64,
+    /// The GPU's time: `gpu_scopes`, or else `gpu_passes`.
     pub(super) gpu_active: Option<f64>,
+    /// `GPU active`.
+    pub(super) gpu_passes: Option<f64>,
+    /// The time that GPU scopes cover, where passes cover much less.
+    pub(super) gpu_scopes: Option<f64>,
     pub(super) gpu_span: Option<f64>,
     /// Longest first.
     pub(super) waits: Vec<Wait<'t>>,
@@ -79,11 +88,24 @@ impl<'t> Load<'t> {
         let working = frames
             .iter()
             .map(|it| working.within(it.start(), it.until()));
+        let middle = (interval * 1e6) as i64;
+        let deviations = analysis.intervals().map(|it| Nanos((it.0 - middle).abs()));
+        let submit = (analysis.cpu().spans.iter())
+            .find(|it| it.kind == SliceKind::Span && layout.trace.name(it.name) == event::SUBMIT);
+        let gpu_passes = median_ms(gpu.iter().map(|frame| frame.active));
+        let gpu_scopes = (0..analysis.gpu.len())
+            .filter(|&it| device.is_none_or(|device| device == it))
+            .filter_map(|it| analysis.scoped_gpu_ms(it))
+            .reduce(f64::max);
         Some(Self {
             interval,
+            jitter: median_ms(deviations)?,
+            submit: submit.map_or(0.0, |it| usual(it.times(), frames.len()).as_millis()),
             cpu_work: median_ms(analysis.cpu().work.iter().flatten().copied())?,
-            gpu_active: median_ms(gpu.iter().map(|frame| frame.active)),
-            gpu_span: median_ms(gpu.iter().map(|frame| frame.span())),
+            gpu_active: gpu_scopes.or(gpu_passes),
+            gpu_passes,
+            gpu_scopes,
+            gpu_span: median_ms(gpu.iter().map(|frame| frame.span())).or(gpu_scopes),
             serial,
             waits,
             unspanned: median_ms(unspanned)?,

@@ -7,6 +7,7 @@ mod gpu_use;
 mod hitches;
 mod load;
 mod overruns;
+mod refresh;
 mod sentences;
 mod waits;
 
@@ -56,6 +57,15 @@ impl Analysis<'_> {
         };
         let devices = (0..self.gpu.len()).filter_map(work);
         devices.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
+    }
+
+    /// The median time that a device's passes and scopes cover, if that is well over its passes'
+    /// own, as when a scope is around a library's untimed passes.
+    fn scoped_gpu_ms(&self, device: usize) -> Option<f64> {
+        let gpu = &self.gpu[device];
+        let covered = order::median_ms(gpu.covered.iter().map(|it| it.1))?;
+        let passes = order::median_ms(gpu.frames.iter().map(|it| it.active));
+        (covered > passes.unwrap_or(0.0) * 1.25).then_some(covered)
     }
 
     fn span_covers(&self) -> SpanCovers {

@@ -1,5 +1,6 @@
 //! Puts a hitch and its cause into words.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use trace_format::Nanos;
@@ -9,9 +10,15 @@ use super::hitches::Slow;
 use super::overruns::{Overrun, Part};
 use super::waits::Awaited;
 use crate::metrics::on_device;
-use crate::{Analysis, Hitch, HitchSide, words};
+use crate::{Analysis, Hitch, HitchSide, SliceKind, words};
 
-pub(super) fn hitch(analysis: &Analysis, cause: &Overrun, effects: &[Slow]) -> Option<Hitch> {
+/// `parts` are those of the cause's frame.
+pub(super) fn hitch(
+    analysis: &Analysis,
+    cause: &Overrun,
+    parts: &[Overrun],
+    effects: &[Slow],
+) -> Option<Hitch> {
     let frames = &analysis.layout.frames;
     let worst = effects.iter().max_by_key(|slow| slow.time)?;
     let (side, name) = side_and_name(analysis, cause);
@@ -57,7 +64,7 @@ pub(super) fn hitch(analysis: &Analysis, cause: &Overrun, effects: &[Slow]) -> O
             "Frame {} took {}{place}, {finding}{}{}",
             frames[worst.frame].id,
             ms(worst.time),
-            detail(analysis, cause).unwrap_or_default(),
+            detail(analysis, cause, parts).unwrap_or_default(),
             if triggered {
                 " It triggered this dump."
             } else {
@@ -104,7 +111,10 @@ fn clause(analysis: &Analysis, cause: &Overrun, name: &str) -> String {
 }
 
 /// What else the trace tells about a cause.
-fn detail(analysis: &Analysis, cause: &Overrun) -> Option<String> {
+fn detail(analysis: &Analysis, cause: &Overrun, parts: &[Overrun]) -> Option<String> {
+    if matches!(cause.part, Part::Preempted | Part::OffCpu) {
+        return interrupted_span(analysis, cause, parts);
+    }
     if awaits_gpu(analysis, cause) {
         let gpu = analysis.gpu.iter().find_map(|gpu| gpu.frame(cause.frame));
         let late_start = gpu.and_then(|gpu| gpu.submit_to_start);
@@ -116,7 +126,9 @@ fn detail(analysis: &Analysis, cause: &Overrun) -> Option<String> {
                  the GPU has other work.",
                 ms(late)
             ),
-            _ if gpu.is_some() => " No timed pass explains it.".into(),
+            _ if analysis.gpu.iter().any(|gpu| gpu.has_data(cause.frame)) => {
+                " No timed pass explains it.".into()
+            }
             _ => " The frame has no complete GPU data to explain it.".into(),
         });
     }
@@ -124,6 +136,44 @@ fn detail(analysis: &Analysis, cause: &Overrun) -> Option<String> {
     let asleep = thread.asleep.within(cause.extent.0, cause.extent.1);
     let is_blocked = cause.is_span() && asleep > Nanos(cause.excess().0 / 2).max(Nanos::ZERO);
     is_blocked.then(|| format!(" The thread was blocked for {} meanwhile.", ms(asleep)))
+}
+
+/// Names the span that was open when the OS took the thread away.
+fn interrupted_span(analysis: &Analysis, cause: &Overrun, parts: &[Overrun]) -> Option<String> {
+    let (layout, (start, end)) = (&analysis.layout, cause.extent);
+    let (trace, thread) = (layout.trace, &layout.threads[cause.thread?]);
+    if !thread.has_timeline() {
+        // The lost time is still inside the span's own.
+        let own = parts.iter().filter(|it| it.thread == cause.thread);
+        let longest = own.max_by_key(|it| it.excess())?;
+        let (Part::Span(name) | Part::Wait(name)) = longest.part else {
+            return None;
+        };
+        return (longest.excess().0 > cause.excess().0 / 2).then(|| {
+            format!(
+                " `{}` was probably open: it ran furthest over.",
+                trace.name(name)
+            )
+        });
+    }
+    let begun = thread.lanes.iter().flat_map(|&lane| {
+        let slices = &trace.lanes[lane].slices;
+        let first = slices.partition_point(|it| it.start < start);
+        slices[first..].iter().take_while(move |it| it.start < end)
+    });
+    // Of the spans that hold most of the lost time, the shortest is the innermost.
+    let (lost, _, name) = begun
+        .filter(|it| layout.cpu_kind(it) != SliceKind::Frame)
+        .map(|it| {
+            let lost = thread.preempted.within(it.start, it.end().min(end));
+            (
+                lost.min(Nanos(cause.time.0 / 2)),
+                Reverse(it.duration),
+                it.name,
+            )
+        })
+        .max()?;
+    (lost.0 > cause.time.0 / 4).then(|| format!(" `{}` was open at the time.", trace.name(name)))
 }
 
 fn awaits_gpu(analysis: &Analysis, cause: &Overrun) -> bool {

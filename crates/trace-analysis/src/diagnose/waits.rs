@@ -20,7 +20,10 @@ const WORDS: [(Awaited, &[&str]); 3] = [
         Awaited::Display,
         &["acquire", "present", "swap", "drawable", "prepare_windows"],
     ),
-    (Awaited::Gpu, &["wait idle", "wait_idle", "gpu", "fence"]),
+    (
+        Awaited::Gpu,
+        &["wait idle", "wait_idle", "gpu", "fence", "poll"],
+    ),
 ];
 
 impl Awaited {

@@ -6,12 +6,18 @@ use trace_format::names::key;
 use super::row::{Compared, ratio_verdict};
 use super::{DiffOptions, Run, checks};
 use crate::metrics::{is_gpu_row, is_metric};
-use crate::{Gate, GateOutcome, GatedRow, Group, Headline, Verdict, Warning, metric, words};
+use crate::{
+    Gate, GateOutcome, GatedRow, Group, Headline, SliceKind, Verdict, Warning, metric, words,
+};
 
 /// The chance that any gated row's interval misses the truth.
 const FAMILY_ERROR: f64 = 0.02;
 /// The search for a number of runs that would settle a result ends here.
 const MOST_RUNS: usize = 1000;
+/// With fewer runs a side, their noise is itself barely known.
+const FEW_RUNS: usize = 10;
+/// Runs whose medians scatter by this fraction hide any small change.
+const NOISY: f64 = 0.05;
 
 pub(super) struct Gated<'a> {
     sides: [&'a [Run]; 2],
@@ -56,6 +62,7 @@ impl<'a> Gated<'a> {
                 ratio: row.change.ratio,
                 interval,
                 verdict: ratio_verdict(interval, options.tolerance),
+                kind: row.change.kind,
             }
         };
         Self {
@@ -108,17 +115,40 @@ impl<'a> Gated<'a> {
             }),
             _ => None,
         };
-        let advice = match runs_needed {
-            Some(MOST_RUNS) => format!(" Even {MOST_RUNS} runs a side might not settle it."),
-            Some(runs) => format!(" About {runs} runs a side would settle it."),
-            None => String::new(),
-        };
+        let advice = runs_needed.map_or(String::new(), |needed| self.advice(needed));
         Headline {
             verdict,
             summary: format!("{opening}: {figures}.{advice}"),
             rows: self.judged.clone(),
             runs_needed,
         }
+    }
+
+    fn advice(&self, needed: usize) -> String {
+        let runs = self.fewest_runs();
+        let estimate = match needed {
+            MOST_RUNS => format!("even {MOST_RUNS} runs a side might not settle it"),
+            _ => format!("{needed} runs a side might settle it"),
+        };
+        let how = match runs {
+            ..FEW_RUNS => format!("As a very rough guess from only {runs} runs"),
+            _ => "As a rough guess".into(),
+        };
+        let estimates = self
+            .rows
+            .iter()
+            .filter_map(|row| row.change.ratio.and(row.estimate));
+        // A difference of two means of `runs` values has 2 / `runs` of one value's variance.
+        let scatters = estimates.map(|it| (it.variance * runs as f64 / 2.0).sqrt());
+        let noise = match scatters.fold(0.0, f64::max) {
+            scatter @ NOISY.. => format!(
+                " Runs differ by about {:.0}%, so this machine is too noisy to show a small \
+                 change; close other programs or use a quieter one.",
+                scatter * 100.0
+            ),
+            _ => String::new(),
+        };
+        format!(" {how}, {estimate}.{noise}")
     }
 
     /// The runs a side that would bring each undecided row's interval within `distance`.
@@ -164,7 +194,7 @@ impl<'a> Gated<'a> {
         {
             (
                 GateOutcome::Fail,
-                format!("The gate fails: above {percent} lies {rows}."),
+                format!("The gate fails: B is more than {percent} slower in {rows}."),
             )
         } else if let Some(lack) = self.missing_data() {
             (
@@ -206,7 +236,10 @@ impl<'a> Gated<'a> {
                         .frame
                         .iter()
                         .filter(|it| is_metric(it.0, metric::GPU_ACTIVE));
-                    let timed: usize = active.map(|it| it.1.len()).sum();
+                    let mut timed: usize = active.map(|it| it.1.len()).sum();
+                    if row.group == Group::Gpu {
+                        timed += run.frames_of_scopes;
+                    }
                     if values.is_empty() {
                         Some(format!("{} has no data for `{name}`", run.label))
                     } else if is_gpu_row(row.group, name) && timed * 2 < run.frames {
@@ -233,6 +266,8 @@ fn names_row(wanted: &str, row: &Compared) -> bool {
 fn describe(row: &GatedRow) -> String {
     let name = match row.group {
         Group::Frame => row.name.clone(),
+        _ if row.kind == Some(SliceKind::Wait) => format!("wait `{}`", row.name),
+        _ if row.kind == Some(SliceKind::Scope) => format!("scope `{}`", row.name),
         Group::Cpu => format!("span `{}`", row.name),
         Group::Gpu => format!("pass `{}`", row.name),
     };

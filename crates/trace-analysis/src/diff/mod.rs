@@ -62,10 +62,16 @@ pub fn diff(a: &[Run], b: &[Run], options: &DiffOptions) -> Diff {
     let gpu_resolution_ms = steps.fold(0.0, f64::max);
     let (mut rows, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new());
     for ((group, name), sides) in gather([a, b]) {
+        let row = (group, name.to_owned());
+        let kind = b
+            .iter()
+            .chain(a)
+            .find_map(|run| run.kinds.get(&row).copied());
         let lone = |side| LoneRow {
             group,
             name: name.to_owned(),
             ms: row::lone_median(side),
+            kind,
         };
         match sides
             .each_ref()
@@ -77,13 +83,10 @@ pub fn diff(a: &[Run], b: &[Run], options: &DiffOptions) -> Diff {
                 } else {
                     0.0
                 };
-                rows.push(Compared::new(
-                    (group, name),
-                    sides,
-                    method,
-                    step,
-                    options.tolerance,
-                ));
+                let mut compared =
+                    Compared::new((group, name), sides, method, step, options.tolerance);
+                compared.change.kind = kind;
+                rows.push(compared);
             }
             [true, false] => removed.push(lone(&sides[0])),
             [false, true] => added.push(lone(&sides[1])),

@@ -65,6 +65,7 @@ impl<'r> Compared<'r> {
                 interval: None,
                 delta_interval: None,
                 verdict: Verdict::Inconclusive,
+                kind: None,
             },
         };
         compared.change.interval = compared.ratio_interval(ROW_ERROR);

@@ -1,7 +1,9 @@
+use std::collections::HashMap;
+
 use serde_json::{Map, Value};
 use trace_format::Nanos;
 
-use crate::{Analysis, Groups, Warning, meta};
+use crate::{Analysis, Group, Groups, SliceKind, Warning, meta};
 
 /// What a comparison needs of one trace. It is far smaller than the trace.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +16,10 @@ pub struct Run {
     pub frames: usize,
     /// The values behind each row, in frame order.
     pub samples: Groups<Vec<Nanos>>,
+    /// The rows that are waits or scopes.
+    pub kinds: HashMap<(Group, String), SliceKind>,
+    /// The number of frames with GPU scopes and no pass, which have no `GPU active`.
+    pub frames_of_scopes: usize,
     /// Whether the program used a GPU, timed or not.
     pub uses_gpu: bool,
     /// What was lost, repaired or left out.
@@ -23,8 +29,11 @@ pub struct Run {
 impl Analysis<'_> {
     /// This trace as one run of a comparison.
     pub fn run(&self, label: impl Into<String>) -> Run {
-        let mut samples = Groups::default();
+        let (mut samples, mut kinds) = (Groups::default(), HashMap::new());
         for column in self.columns(None) {
+            if let Some(kind @ (SliceKind::Wait | SliceKind::Scope)) = column.kind {
+                kinds.insert((column.group, column.name.to_string()), kind);
+            }
             let times = column.times().collect();
             samples[column.group].push(column.name, times);
         }
@@ -34,6 +43,10 @@ impl Analysis<'_> {
             meta: meta.clone(),
             frames: self.layout.frames.len(),
             samples,
+            kinds,
+            frames_of_scopes: (self.gpu.iter())
+                .map(|gpu| gpu.covered.len() - gpu.frames.len())
+                .sum(),
             uses_gpu: self.expects_gpu_data() || meta::names_a_gpu(meta),
             warnings: self.warnings.clone(),
         }

@@ -1,17 +1,20 @@
 use std::collections::HashMap;
 
-use trace_format::names::{arg, event};
+use trace_format::names::{arg, event, key};
 use trace_format::{Category, Nanos, Slice};
 
 use super::{PerFrame, Series, SeriesBuilder};
 use crate::cover::{Cover, Union};
 use crate::layout::Layout;
-use crate::{GpuFigures, SliceKind, Warning};
+use crate::{GpuFigures, SliceKind, Warning, meta};
 
 /// What one device did in the frames for which its data is complete.
 pub(crate) struct GpuMetrics {
     /// By rising frame index.
     pub(crate) frames: Vec<GpuFrame>,
+    /// The time that passes and scopes cover together, by rising frame index: in `frames`, and in
+    /// the frames that have scopes alone.
+    pub(crate) covered: Vec<(usize, Nanos)>,
     /// Its passes and scopes.
     pub(crate) passes: Vec<Series>,
 }
@@ -52,6 +55,7 @@ struct Tally<'t> {
     first_pass: Option<&'t Slice>,
     busy: Nanos,
     active: Union,
+    covered: Union,
 }
 
 impl<'t> Tally<'t> {
@@ -61,6 +65,7 @@ impl<'t> Tally<'t> {
         first_pass: None,
         busy: Nanos::ZERO,
         active: Union::EMPTY,
+        covered: Union::EMPTY,
     };
 
     fn add(&mut self, slice: &'t Slice, kind: SliceKind) {
@@ -68,7 +73,10 @@ impl<'t> Tally<'t> {
         if kind == SliceKind::GpuFrame {
             let (start, end) = self.extent.unwrap_or((slice.start, slice.end()));
             self.extent = Some((start, end.max(slice.end())));
-        } else if kind == SliceKind::Pass {
+            return;
+        }
+        self.covered.add(slice, &Cover::default());
+        if kind == SliceKind::Pass {
             self.first_pass.get_or_insert(slice);
             self.busy += slice.duration;
             self.active.add(slice, &Cover::default());
@@ -85,16 +93,12 @@ impl GpuMetrics {
         let submits = Submits::new(layout);
         let mut tallies = PerFrame::new(layout.frames.len());
         let one = |device| {
-            let frames = complete_frames(layout, device, &mut tallies, &submits);
-            let mut metrics = Self {
-                frames,
-                passes: Vec::new(),
-            };
+            let mut metrics = complete_frames(layout, device, &mut tallies, &submits);
             for slice in layout.devices[device].slices() {
                 let kind = layout.gpu_kind(slice);
                 if let Some(frame) = layout.frames.holding(slice)
                     && kind != SliceKind::GpuFrame
-                    && metrics.frame(frame).is_some()
+                    && metrics.has_data(frame)
                 {
                     series.add_slice(device, frame, slice, kind);
                 }
@@ -103,6 +107,11 @@ impl GpuMetrics {
             metrics
         };
         (0..layout.devices.len()).map(one).collect()
+    }
+
+    /// Whether the frame with that index is complete, or has scopes alone.
+    pub(crate) fn has_data(&self, index: usize) -> bool {
+        self.frame(index).is_some() || self.covered.binary_search_by_key(&index, |it| it.0).is_ok()
     }
 
     /// The frame with that index, if it is complete.
@@ -120,7 +129,7 @@ fn complete_frames<'t>(
     device: usize,
     tallies: &mut PerFrame<Tally<'t>>,
     submits: &Submits,
-) -> Vec<GpuFrame> {
+) -> GpuMetrics {
     let device = &layout.devices[device];
     let mut has_gpu_frames = false;
     for slice in device.slices() {
@@ -156,13 +165,34 @@ fn complete_frames<'t>(
             submit_to_start: submit_end.map(|submit_end| first_pass.start - submit_end),
         })
     };
-    let mut frames: Vec<_> = tallies.drain().filter_map(complete).collect();
+    // Without a `GPU frame` to flag it, a frame that lost its passes looks like one that had none.
+    let losses = [key::GPU_FRAMES_MISSING, key::GPU_FRAMES_DROPPED];
+    let may_have_lost_passes = has_gpu_frames
+        && losses
+            .iter()
+            .any(|it| meta::count(&layout.trace.meta, it) > 0);
+    let (mut frames, mut covered) = (Vec::new(), Vec::new());
+    let mut tallies = tallies.drain().peekable();
+    while let Some((frame, tally)) = tallies.next() {
+        let gpu = complete((frame, tally));
+        let has_scopes_alone = tally.first_pass.is_none() && tally.extent.is_none();
+        let may_be_cut = is_cut && tallies.peek().is_none();
+        let is_doubtful = tally.incomplete || may_have_lost_passes || may_be_cut;
+        if gpu.is_some() || (has_scopes_alone && !is_doubtful) {
+            covered.push((frame, tally.covered.length));
+        }
+        frames.extend(gpu);
+    }
     for index in 1..frames.len() {
         let (next, gpu) = (frames[index], &mut frames[index - 1]);
         let follows = layout.frames[next.frame].id == layout.frames[gpu.frame].id + 1;
         gpu.gap = follows.then(|| next.start - gpu.end);
     }
-    frames
+    GpuMetrics {
+        frames,
+        covered,
+        passes: Vec::new(),
+    }
 }
 
 /// When each submit ended.

@@ -1,7 +1,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Group, Groups, Warning};
+use super::{Group, Groups, SliceKind, Warning};
 
 /// Side B against side A.
 #[derive(Clone, Debug, Serialize)]
@@ -78,6 +78,9 @@ pub struct Change {
     pub delta_interval: Option<[f64; 2]>,
     /// What the interval shows.
     pub verdict: Verdict,
+    /// Set on a wait or a scope, which tables tag.
+    #[serde(skip)]
+    pub kind: Option<SliceKind>,
 }
 
 /// How B compares with A.
@@ -115,7 +118,7 @@ pub struct Headline {
     pub summary: String,
     /// The rows behind it.
     pub rows: Vec<GatedRow>,
-    /// When it or the gate is inconclusive, about how many runs a side would settle that.
+    /// When it or the gate is inconclusive, roughly how many runs a side would settle that.
     pub runs_needed: Option<usize>,
 }
 
@@ -132,6 +135,9 @@ pub struct GatedRow {
     pub interval: Option<[f64; 2]>,
     /// What that interval shows.
     pub verdict: Verdict,
+    /// Set on a wait or a scope, which tables tag.
+    #[serde(skip)]
+    pub kind: Option<SliceKind>,
 }
 
 /// The gated rows against a threshold.
@@ -168,6 +174,9 @@ pub struct LoneRow {
     pub name: String,
     /// Its median on that side.
     pub ms: f64,
+    /// Set on a wait or a scope, which tables tag.
+    #[serde(skip)]
+    pub kind: Option<SliceKind>,
 }
 
 /// A setting with more than one value. `null` stands for a run that lacks it.

@@ -1,5 +1,5 @@
 use trace_analysis::{Bound, Limit};
-use trace_format::names::arg;
+use trace_format::names::{arg, category, event};
 
 use crate::support::{MAIN, RENDER, Shape, Sketch, simulate};
 
@@ -137,4 +137,67 @@ fn short_passes_and_idle_time_follow_their_rules() {
         (8, 6.5, 1.5)
     );
     assert_eq!(idle.share, 67. / 87.);
+}
+
+/// Frames of about 300 ms, give or take `jitter`: `submit`, a pass meanwhile, then `present`.
+fn slow_presents(cpu: f64, gpu: f64, jitter: f64) -> Bound {
+    let (mut sketch, mut at) = (Sketch::new(), 0.);
+    for id in 0..31 {
+        let end = at + 300. + [-jitter, 0., jitter][id as usize % 3];
+        sketch.frame(id, [at, end]);
+        sketch.span(MAIN, id, event::SUBMIT, [at, at + cpu]);
+        sketch.gpu(2, id, &[("draw", [at, at + gpu])]);
+        sketch.wait(MAIN, id, "present", [at + cpu, end]);
+        at = end;
+    }
+    sketch.diagnose().bound
+}
+
+#[test]
+fn a_wait_for_the_display_is_the_limit_only_if_it_keeps_time() {
+    let cases = [
+        (244., 8., 40., Limit::Cpu),
+        (70., 150., 40., Limit::Gpu),
+        (20., 20., 60., Limit::Unknown),
+        (244., 8., 1., Limit::Present),
+        (20., 20., 20., Limit::Present),
+    ];
+    for (cpu, gpu, jitter, verdict) in cases {
+        let bound = slow_presents(cpu, gpu, jitter);
+        assert_eq!(bound.verdict, verdict, "{bound:?}");
+    }
+}
+
+#[test]
+fn a_long_submit_is_pointed_out() {
+    let mentions = |bound: Bound| bound.summary.contains("blocking in the driver");
+    assert!(mentions(slow_presents(244., 8., 40.)));
+    assert!(!mentions(slow_presents(1., 8., 0.)));
+}
+
+#[test]
+fn poll_is_a_wait_for_the_gpu() {
+    let bound = steady(|sketch, id, at| {
+        sketch.frame(id, [at, at + 12.]);
+        sketch.wait(MAIN, id, "poll", [at + 2., at + 12.]);
+    });
+    assert_eq!((bound.verdict, bound.serial), (Limit::Gpu, true));
+}
+
+#[test]
+fn scopes_count_as_gpu_time_where_passes_do_not_cover_them() {
+    for passes in [None, Some(0.5)] {
+        let bound = steady(|sketch, id, at| {
+            sketch.frame(id, [at, at + 12.]);
+            sketch.wait(MAIN, id, "acquire", [at + 2., at + 12.]);
+            sketch
+                .slice((2, 9), "library", [at, at + 11.5])
+                .category(category::GPU_SCOPE)
+                .frame(id);
+            if let Some(time) = passes {
+                sketch.gpu(2, id, &[("ui", [at, at + time])]);
+            }
+        });
+        assert_eq!((bound.verdict, bound.gpu_active_ms), (Limit::Gpu, passes));
+    }
 }

@@ -1,8 +1,8 @@
 use trace_analysis::GateOutcome::{Fail, Inconclusive, Pass, Refused};
 use trace_analysis::{Diff, DiffOptions, GateOutcome, Method, Run, Verdict, diff, metric};
-use trace_format::names::key;
+use trace_format::names::{category, key};
 
-use crate::support::ms;
+use crate::support::{Sketch, analyse, ms};
 
 /// A run of 200 equal frames, with 2 ms of CPU work.
 fn run(gpu_ms: f64) -> Run {
@@ -272,4 +272,47 @@ fn a_signed_row_has_a_delta_and_no_ratio() {
         (change.delta, change.ratio, change.interval),
         (0.5, None, None)
     );
+}
+
+#[test]
+fn scopes_without_passes_have_rows_that_can_be_gated() {
+    let runs = |time: f64| {
+        let mut sketch = Sketch::new();
+        for id in 0..10 {
+            let at = id as f64 * 10.;
+            sketch.frame(id, [at, at + 10.]);
+            sketch
+                .slice((2, 1), "library", [at, at + time])
+                .category(category::GPU_SCOPE)
+                .frame(id);
+        }
+        vec![analyse(&sketch.finish()).run("run"); 3]
+    };
+    let (a, b) = (runs(4.), runs(8.));
+    assert!(a[0].warnings.is_empty(), "{:?}", a[0].warnings);
+    assert!(a[0].samples.frame.get(metric::GPU_ACTIVE).is_none());
+    let options = DiffOptions {
+        gated: vec!["gpu:library".into()],
+        ..gated()
+    };
+    assert_eq!(outcome(&a, &a, &options), Pass);
+    let summary = diff(&a, &b, &options).gate.unwrap().summary;
+    assert!(
+        summary.contains("fails: B is more than 3% slower in scope `library`"),
+        "{summary}"
+    );
+}
+
+#[test]
+fn the_runs_needed_are_a_guess_and_a_noisy_machine_is_named() {
+    for (noise, is_noisy) in [(0.03, false), (0.2, true)] {
+        let summary = diff(&runs(10., noise), &runs(10.2, noise), &gated())
+            .headline
+            .summary;
+        assert!(
+            summary.contains("rough guess from only 5 runs"),
+            "{summary}"
+        );
+        assert_eq!(summary.contains("too noisy"), is_noisy, "{summary}");
+    }
 }

@@ -163,3 +163,24 @@ fn a_frame_that_a_debugger_captured_is_no_hitch() {
     });
     assert_causes(sketch, &[], ());
 }
+
+#[test]
+fn a_preemption_names_the_span_that_was_open() {
+    for recorded in [event::PREEMPTED, arg::PREEMPTED_MS] {
+        let sketch = one_slow_frame(|sketch, id, at, extra| {
+            sketch
+                .frame(id, [at, at + 10. + extra])
+                .arg(recorded, extra);
+            sketch.span(MAIN, id, "update", [at, at + 9. + extra]);
+            sketch.span(MAIN, id, "physics", [at + 1., at + 3. + extra]);
+            if recorded == event::PREEMPTED {
+                sketch.sched(MAIN, recorded, [at + 2., at + 2. + extra]);
+            }
+        });
+        let hitch = &sketch.diagnose().hitches[0];
+        assert!(
+            hitch.side == Os && hitch.summary.contains("`physics`"),
+            "{hitch:?}"
+        );
+    }
+}

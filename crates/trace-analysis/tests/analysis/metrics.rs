@@ -242,3 +242,17 @@ fn a_frames_timeline_sets_each_slice_beside_its_usual_time() {
         ]
     );
 }
+
+#[test]
+fn unlabelled_passes_that_share_a_row_are_warned_of() {
+    for (second, warns) in [("render pass", true), ("compute pass", false)] {
+        let mut sketch = Sketch::new();
+        sketch.frame(0, [0., 10.]);
+        sketch.gpu(2, 0, &[("render pass", [1., 2.]), (second, [2., 3.])]);
+        let warnings = sketch.stats().warnings;
+        assert_eq!(
+            warnings.iter().any(|it| it.code == "unlabelled_passes"),
+            warns
+        );
+    }
+}

@@ -104,10 +104,10 @@ impl Recording {
             (None, trouble) => Err(anyhow!(
                 "{}, and wrote no trace.\n\
                  The program must call `Session::from_env()` and `frame()`, run for more than the \
-                 {} frames\nthat --skip lets pass, and have no --trace flag or {TRACE_VARIABLE} \
+                 {}\nthat --skip lets pass, and have no --trace flag or {TRACE_VARIABLE} \
                  of its own.",
                 trouble.as_deref().unwrap_or("the command ended"),
-                self.skip,
+                trace_analysis::words::count(self.skip as usize, "frame"),
             )),
         }
     }

@@ -4,7 +4,7 @@ use trace_analysis::{
     Change, Diff, GateOutcome, Group, LoneRow, Method, Side, Verdict, Warning, words,
 };
 
-use super::stats::title;
+use super::stats::{tagged, title};
 use super::{Csv, Document, Grid, Tone, USUAL_ROWS, cell_ms};
 use crate::output::Printable;
 
@@ -120,7 +120,7 @@ fn cells((name, change): (&str, &Change)) -> Vec<String> {
         (None, None) => "-".into(),
     };
     vec![
-        name.into(),
+        tagged(name, change.kind),
         cell_ms(change.a),
         cell_ms(change.b),
         format!("{:+.3}", change.delta),
@@ -142,7 +142,7 @@ fn lone_times(fate: &str, row: &LoneRow) -> [Option<f64>; 2] {
 fn lone_cells((fate, row): (&str, &LoneRow)) -> Vec<String> {
     let [a, b] = lone_times(fate, row).map(|ms| ms.map_or("-".into(), cell_ms));
     vec![
-        row.name.clone(),
+        tagged(&row.name, row.kind),
         a,
         b,
         "-".into(),

@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 use serde_json::{Map, Value};
-use trace_analysis::{Memory, Pacing, Stats, settings, words};
+use trace_analysis::{Memory, Pacing, Stats, Warning, settings, words};
 use trace_format::names::{CALIBRATED, clock, key};
 
 type Meta = Map<String, Value>;
@@ -33,7 +33,7 @@ pub(super) fn facts(stats: &Stats) -> Vec<Fact> {
         ("Settings", Some(program_settings(meta))),
         ("Frames", frames(stats)),
         ("Whole run", whole_run(meta)),
-        ("Lost", losses(meta)),
+        ("Lost", losses(stats)),
         ("Pacing", stats.pacing.as_ref().map(pacing)),
         ("Memory", Some(memory(&stats.memory))),
     ]);
@@ -122,13 +122,14 @@ fn whole_run(meta: &Meta) -> Option<String> {
     ]
     .map(|(label, key)| Some(format!("{label} {}", words::ms(times.get(key)?.as_f64()?))));
     Some(format!(
-        "{} frames: {}",
-        times.get("count")?.as_u64()?,
+        "{}: {}",
+        words::count(times.get("count")?.as_u64()? as usize, "frame"),
         joined(figures)
     ))
 }
 
-fn losses(meta: &Meta) -> Option<String> {
+fn losses(stats: &Stats) -> Option<String> {
+    let meta = &stats.meta;
     let counts = [
         (key::GPU_FRAMES_MISSING, "GPU frame", "missing"),
         (key::GPU_FRAMES_DROPPED, "GPU frame", "dropped"),
@@ -140,13 +141,19 @@ fn losses(meta: &Meta) -> Option<String> {
         let count = meta.get(key)?.as_u64().filter(|&count| count > 0)?;
         Some(format!("{} {fate}", words::count(count as usize, noun)))
     }));
-    is_stated.then(|| {
-        if lost.is_empty() {
-            "nothing".into()
-        } else {
-            lost
-        }
-    })
+    // The recorder's counts know nothing of what became of the file.
+    let warns = |code| stats.warnings.iter().any(|it| it.code == code);
+    let lacks_gpu_data = warns(key::GPU_FRAMES_MISSING) && !lost.contains("GPU frame");
+    let lost = joined([
+        Some(lost).filter(|it| !it.is_empty()),
+        lacks_gpu_data.then(|| "some frames' GPU data".into()),
+        warns(Warning::CUT).then(|| "the end of the file".into()),
+    ]);
+    if lost.is_empty() {
+        is_stated.then(|| "nothing".into())
+    } else {
+        Some(lost)
+    }
 }
 
 pub(super) fn pacing(pacing: &Pacing) -> String {

@@ -77,12 +77,17 @@ fn times(row: &Row) -> [f64; 6] {
     [row.median, row.p95, row.p99, row.mean, row.min, row.max]
 }
 
-fn cells((name, row): (&str, &Row)) -> Vec<String> {
-    let name = match row.kind {
+/// A row's name, tagged if it is not what its table's title says.
+pub(super) fn tagged(name: &str, kind: Option<SliceKind>) -> String {
+    match kind {
         Some(SliceKind::Wait) => format!("{name} (wait)"),
         Some(SliceKind::Scope) => format!("{name} (scope)"),
         _ => name.to_owned(),
-    };
+    }
+}
+
+fn cells((name, row): (&str, &Row)) -> Vec<String> {
+    let name = tagged(name, row.kind);
     let spread = match row.spread.filter(|_| row.median > 0.0) {
         Some(spread @ ..10.0) => format!("{:.0}%", spread * 100.0),
         Some(spread) => format!("{spread:.0}x"),

@@ -99,3 +99,13 @@ fn a_side_without_usable_runs_is_an_error() {
         .run(&["diff", "100", "110", "--fail-above", "0.03"])
         .assert_error(&["3%"]);
 }
+
+#[test]
+fn tables_tag_waits_and_give_huge_changes_as_multiples() {
+    let sandbox = Sandbox::new();
+    write_trace(&sandbox.path("a.json"), &["present"], 0.01);
+    write_trace(&sandbox.path("b.json"), &["present"], 20.);
+    let text = sandbox.run(&["diff", "a.json", "b.json"]).stdout;
+    let shows = |line: &str| line.contains("present (wait)") && line.contains("2000x");
+    assert!(text.lines().any(shows), "{text}");
+}

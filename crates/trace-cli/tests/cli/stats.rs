@@ -129,3 +129,31 @@ fn saved_json_never_replaces_the_input() {
         printed.stdout
     );
 }
+
+#[test]
+fn a_missing_trace_points_to_its_unfinished_file() {
+    let sandbox = Sandbox::new();
+    crate::write_trace(&sandbox.path("k.json.part"), &["update"], 1.);
+    sandbox
+        .run(&["stats", "k.json"])
+        .assert_error(&["k.json.part"]);
+}
+
+#[test]
+fn a_cut_file_or_absent_gpu_data_is_a_loss() {
+    let sandbox = Sandbox::new();
+    let frame = r#"{"ph":"X","name":"frame","pid":1,"tid":1,"ts":0,"dur":1}"#;
+    let cases = [
+        (false, "]}", "nothing"),
+        (false, ",{", "end of the file"),
+        (true, "]}", "GPU data"),
+    ];
+    for (gpu, ending, lost) in cases {
+        let meta = format!(r#"{{"events_dropped":0,"gpu_timestamps":{gpu}}}"#);
+        let trace = format!(r#"{{"otherData":{meta},"traceEvents":[{frame}{ending}"#);
+        std::fs::write(sandbox.path("t.json"), trace).unwrap();
+        let text = sandbox.run(&["stats", "t.json"]).stdout;
+        let says_it = |line: &str| line.starts_with("Lost") && line.ends_with(lost);
+        assert!(text.lines().any(says_it), "{text}");
+    }
+}
