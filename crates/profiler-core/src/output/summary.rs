@@ -200,7 +200,7 @@ impl Summary {
             ran if ran <= self.first_frame => {
                 let _ = write!(
                     line,
-                    "; it ended after {ran} frames, all of them skipped (lower skip=)"
+                    "; the program's frames, {ran} in all, were skipped (lower skip=)"
                 );
             }
             _ => {}

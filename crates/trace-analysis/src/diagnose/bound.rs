@@ -212,7 +212,8 @@ impl Load<'_> {
     /// though on a busy machine its thread wakes late.
     fn keeps_time(&self) -> bool {
         let steady = (self.interval * 0.02).max(self.headroom() * 0.1);
-        suits_a_display(self.interval) || self.jitter <= steady
+        let under_vsync = suits_a_display(self.interval) && self.share(self.jitter) <= 0.1;
+        under_vsync || self.jitter <= steady
     }
 
     /// A wait fills the rest of the frame but sets no pace, so the larger side is the best lead.

@@ -201,3 +201,18 @@ fn scopes_count_as_gpu_time_where_passes_do_not_cover_them() {
         assert_eq!((bound.verdict, bound.gpu_active_ms), (Limit::Gpu, passes));
     }
 }
+
+#[test]
+fn ragged_frames_whose_median_happens_to_suit_a_display_are_not_under_vsync() {
+    let (mut sketch, mut at) = (Sketch::new(), 0.);
+    for id in 0..31 {
+        // A third of 75 Hz, give or take a quarter.
+        let end = at + 40. + [-10., 0., 10.][id as usize % 3];
+        sketch.frame(id, [at, end]);
+        sketch.span(MAIN, id, "update", [at, at + 24.]);
+        sketch.gpu(2, id, &[("draw", [at, at + 2.])]);
+        sketch.wait(MAIN, id, "present", [at + 24., end]);
+        at = end;
+    }
+    assert_eq!(sketch.diagnose().bound.verdict, Limit::Cpu);
+}
