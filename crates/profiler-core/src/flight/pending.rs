@@ -7,7 +7,7 @@ use trace_format::control::Stream;
 
 use crate::promise::Promise;
 
-/// Further slow frames lengthen a dump up to this many times `after`, so that it does end.
+/// Milder slow frames lengthen a dump up to this many times `after` past its worst.
 const MOST_EXTENSIONS: u64 = 4;
 
 #[derive(Clone, Copy, Debug)]
@@ -73,18 +73,23 @@ impl Pending {
         after: u64,
     ) -> bool {
         let (first, _) = self.subject();
-        let is_near = first < around.end && trigger.frame < self.frames.end;
+        // A slow frame's interval ends with the next start, so the last frame starts a new dump.
+        let is_near = first < around.end && trigger.frame + u64::from(after > 0) < self.frames.end;
         if !is_near || !matches!(self.purpose, Purpose::Hitch { .. }) {
             return false;
         }
-        let latest_end = (first + 1).saturating_add(after.saturating_mul(MOST_EXTENSIONS));
-        // The next frame's start is what gives a slow frame its interval.
-        let end = around.end.min(latest_end.max(trigger.frame + 2));
-        self.frames = self.frames.start.min(around.start)..self.frames.end.max(end);
         let place = self
             .triggers
             .partition_point(|it| it.frame <= trigger.frame);
         self.triggers.insert(place, trigger);
+        let worst = self
+            .triggers
+            .iter()
+            .max_by_key(|it| it.time)
+            .unwrap_or(&trigger);
+        let latest_end = (worst.frame + 1).saturating_add(after.saturating_mul(MOST_EXTENSIONS));
+        let end = around.end.min(latest_end);
+        self.frames = self.frames.start.min(around.start)..self.frames.end.max(end);
         true
     }
 
@@ -94,5 +99,41 @@ impl Pending {
         let (first, _) = self.subject();
         held.start > self.frames.start
             && first.saturating_sub(held.start) < held.end.saturating_sub(first)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Where the dump ends that frame 100 starts, with `after=4`, once these frames have come.
+    fn end_after(slow: impl IntoIterator<Item = (u64, i64)>) -> u64 {
+        let trigger = |frame, millis| Trigger {
+            frame,
+            reason: Reason::Cpu,
+            time: Some(Nanos::from_millis(millis)),
+        };
+        let mut dump = Pending {
+            frames: 90..105,
+            triggers: vec![trigger(100, 50)],
+            purpose: Purpose::Hitch { episode: 1 },
+            promise: Promise::new(),
+            deadline: Nanos::MAX,
+        };
+        for (frame, millis) in slow {
+            dump.try_to_share(trigger(frame, millis), &(frame - 10..frame + 5), 4);
+        }
+        dump.frames.end
+    }
+
+    #[test]
+    fn an_endless_run_of_slow_frames_does_not_make_an_endless_dump() {
+        assert_eq!(end_after((101..999).map(|frame| (frame, 40))), 117);
+    }
+
+    #[test]
+    fn a_worse_frame_late_in_a_dump_gets_all_its_after_frames() {
+        let mild = (101..115).map(|frame| (frame, 40));
+        assert_eq!(end_after(mild.chain([(115, 900)])), 120);
     }
 }
