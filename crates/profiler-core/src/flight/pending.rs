@@ -1,5 +1,6 @@
 //! A dump that waits for its last frames.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use trace_format::Nanos;
@@ -73,23 +74,21 @@ impl Pending {
         after: u64,
     ) -> bool {
         let (first, _) = self.subject();
-        // A slow frame's interval ends with the next start, so the last frame starts a new dump.
-        let is_near = first < around.end && trigger.frame + u64::from(after > 0) < self.frames.end;
-        if !is_near || !matches!(self.purpose, Purpose::Hitch { .. }) {
+        let is_near = first < around.end && trigger.frame < self.frames.end;
+        let all = self.triggers.iter().chain([&trigger]);
+        let worst = all.min_by_key(|it| Reverse(it.time)).unwrap_or(&trigger);
+        let latest_end = (worst.frame + 1).saturating_add(after.saturating_mul(MOST_EXTENSIONS));
+        let end = self.frames.end.max(around.end.min(latest_end));
+        // A slow frame's interval ends with the next start, so it cannot be the last.
+        let has_room = after == 0 || trigger.frame + 1 < end;
+        if !(is_near && has_room && matches!(self.purpose, Purpose::Hitch { .. })) {
             return false;
         }
+        self.frames = self.frames.start.min(around.start)..end;
         let place = self
             .triggers
             .partition_point(|it| it.frame <= trigger.frame);
         self.triggers.insert(place, trigger);
-        let worst = self
-            .triggers
-            .iter()
-            .max_by_key(|it| it.time)
-            .unwrap_or(&trigger);
-        let latest_end = (worst.frame + 1).saturating_add(after.saturating_mul(MOST_EXTENSIONS));
-        let end = around.end.min(latest_end);
-        self.frames = self.frames.start.min(around.start)..self.frames.end.max(end);
         true
     }
 
@@ -128,6 +127,7 @@ mod tests {
 
     #[test]
     fn an_endless_run_of_slow_frames_does_not_make_an_endless_dump() {
+        assert_eq!(end_after([(104, 40)]), 109);
         assert_eq!(end_after((101..999).map(|frame| (frame, 40))), 117);
     }
 
