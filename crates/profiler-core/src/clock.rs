@@ -26,6 +26,12 @@ pub(crate) fn ticks() -> u64 {
     }
 }
 
+/// What [`ticks`] reads, if that is the raw counter: a read that calls nothing.
+#[inline(always)]
+pub(crate) fn raw_counter() -> Option<impl Fn() -> u64> {
+    COUNTER_IS_RELIABLE.load(Relaxed).then_some(counter::read)
+}
+
 #[cold]
 fn os_ticks() -> u64 {
     now().0 as u64

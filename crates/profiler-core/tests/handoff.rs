@@ -31,6 +31,11 @@ const EVENTS: [&[Record]; 4] = [&[[1, 10]], &[[2, 20], [3, 30]], &[[4, 40]], &[[
 fn game_thread(shared: &Shared) {
     let mut current: Option<Arc<Chunk>> = None;
     for records in EVENTS {
+        if let (Some(chunk), &[record]) = (&current, records)
+            && chunk.try_append(0, || record).is_some()
+        {
+            continue;
+        }
         if !current
             .as_ref()
             .is_some_and(|it| it.has_room(records.len()))

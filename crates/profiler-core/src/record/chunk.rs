@@ -53,6 +53,21 @@ impl Chunk {
         }
         self.published.store(length, Release);
     }
+
+    /// Appends one record if `spare` slots are then left, and returns it. Unlike `has_room` and
+    /// `append` together, it loads the length once.
+    #[inline(always)]
+    pub(crate) fn try_append(&self, spare: usize, make: impl FnOnce() -> Record) -> Option<Record> {
+        let length = self.published.load(Relaxed);
+        let slot = self.slots.get(length)?;
+        (self.slots.len() - length > spare).then(|| {
+            let record = make();
+            slot[0].store(record[0], Relaxed);
+            slot[1].store(record[1], Relaxed);
+            self.published.store(length + 1, Release);
+            record
+        })
+    }
 }
 
 /// The collector's end of one thread's chunks.

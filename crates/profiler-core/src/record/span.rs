@@ -28,7 +28,11 @@ impl Span {
     pub fn begin(site: &'static Site) -> Self {
         Self {
             signpost: Interval::span(site, None),
-            began: if is_recording() { open(site) } else { None },
+            began: if is_recording() {
+                thread::open_plain(site)
+            } else {
+                None
+            },
             not_send: PhantomData,
         }
     }
@@ -67,21 +71,9 @@ impl Drop for Span {
         if let Some(began) = self.began
             && ENABLED
         {
-            close(began);
+            thread::close_plain(began.get());
         }
     }
-}
-
-// These two stay out of line: a call site is then a load, a branch and two calls, and the calls
-// hide behind the latency of the clock reads.
-#[inline(never)]
-fn open(site: &'static Site) -> Option<NonZeroU64> {
-    NonZeroU64::new(thread::open(Entry::Begin(site), None)?)
-}
-
-#[inline(never)]
-fn close(began: NonZeroU64) {
-    thread::close(began.get(), None);
 }
 
 /// Whether anything would see a span that began now.

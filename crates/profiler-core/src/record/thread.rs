@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, RefCell};
+use std::num::NonZeroU64;
 use std::ptr::null;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{LazyLock, Mutex};
 
 use super::chunk::Chunk;
-use super::entry::Entry;
+use super::entry::{Entry, Site};
 use super::payload::Payload;
 use super::pool::{self, Pooled, Size};
 use crate::{budget, clock, lock, os};
@@ -92,22 +93,27 @@ impl Drop for Owner {
     }
 }
 
-/// Runs `write` on this thread's chunk if that, or a new one, has room for `records`.
+/// Runs `write` on this thread's chunk, if it has one.
 #[inline(always)]
-fn with_room<T>(stream: Stream, records: usize, write: impl FnOnce(&Chunk) -> T) -> Option<T> {
+fn with_current<T>(stream: Stream, write: impl FnOnce(&Chunk) -> Option<T>) -> Option<T> {
     let current = CURRENT.with(|current| current[stream as usize].get());
     // SAFETY: `OWNER` keeps a chunk alive for as long as `CURRENT` points to it, and only this
     // thread changes either, which `write` does not.
-    match unsafe { current.as_ref() } {
-        Some(chunk) if chunk.has_room(records) => Some(write(chunk)),
-        // SAFETY: `move_on` returns what it has just put in `CURRENT`.
-        _ => Some(write(unsafe { &*move_on(stream)? })),
+    write(unsafe { current.as_ref() }?)
+}
+
+/// Runs `write` on this thread's chunk if that, or a new one, has room for `records`.
+#[inline(always)]
+fn with_room<T>(stream: Stream, records: usize, write: impl FnOnce(&Chunk) -> T) -> Option<T> {
+    if with_current(stream, |chunk| chunk.has_room(records).then_some(())).is_none() {
+        move_on(stream)?;
     }
+    with_current(stream, |chunk| Some(write(chunk)))
 }
 
 #[cold]
 #[inline(never)]
-fn move_on(stream: Stream) -> Option<*const Chunk> {
+fn move_on(stream: Stream) -> Option<()> {
     let move_on = |owner: &RefCell<Option<Owner>>| {
         // Already borrowed if the global allocator itself opens spans.
         let mut owner = owner.try_borrow_mut().ok()?;
@@ -128,12 +134,45 @@ fn move_on(stream: Stream) -> Option<*const Chunk> {
 
         let owner = owner.get_or_insert_with(Owner::new);
         CURRENT.with(|current| current[stream as usize].set(chunk));
-        let chunk = std::ptr::from_ref(chunk);
         owner.chunks[stream as usize] = Some(pooled.clone());
         owner.send(stream, News::MovedTo(pooled));
-        Some(chunk)
+        Some(())
     };
     OWNER.try_with(move_on).ok().flatten()
+}
+
+/// The way of nearly every span: no payload, the raw counter, and room in the chunk. It calls
+/// nothing, so it needs no stack frame. Where it gives `None`, [`open`] or [`close`] does the work.
+#[inline(always)]
+fn try_record(entry: Entry, spare: usize) -> Option<u64> {
+    let ticks = clock::raw_counter()?;
+    let append = |chunk: &Chunk| chunk.try_append(spare, || entry.at(ticks()));
+    with_current(Stream::Events, append).map(|[_, ticks]| ticks)
+}
+
+/// [`open`] for a span with no payload. This and [`close_plain`] stay out of line: a call site is
+/// then a load, a branch and two calls, which hide behind the latency of the clock reads.
+#[inline(never)]
+pub(super) fn open_plain(site: &'static Site) -> Option<NonZeroU64> {
+    #[cold]
+    #[inline(never)]
+    fn slowly(site: &'static Site) -> Option<NonZeroU64> {
+        NonZeroU64::new(open(Entry::Begin(site), None)?)
+    }
+    try_record(Entry::Begin(site), END_ROOM).map_or_else(|| slowly(site), NonZeroU64::new)
+}
+
+/// [`close`] for a span with no payload.
+#[inline(never)]
+pub(super) fn close_plain(began: u64) {
+    #[cold]
+    #[inline(never)]
+    fn slowly(began: u64) {
+        close(began, None);
+    }
+    if std::thread::panicking() || try_record(Entry::End(began), 0).is_none() {
+        slowly(began);
+    }
 }
 
 /// Records the start of something, and returns its clock reading, or counts it as dropped.
