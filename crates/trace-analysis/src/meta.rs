@@ -47,6 +47,12 @@ pub(crate) fn uncertainty_us(device: &Meta) -> Option<f64> {
     device.get(key::CLOCK)?.get(clock::UNCERTAINTY_US)?.as_f64()
 }
 
+/// The widest uncertainty of any device's calibration, or zero.
+pub(crate) fn uncertainty_ms(meta: &Meta) -> f64 {
+    let devices = objects(meta, key::DEVICES).chain([meta]);
+    devices.filter_map(uncertainty_us).fold(0.0, f64::max) / 1e3
+}
+
 /// The coarsest step of any device's timestamps, or zero.
 pub(crate) fn gpu_resolution_ms(meta: &Meta) -> f64 {
     let steps = objects(meta, key::DEVICES)

@@ -36,10 +36,7 @@ pub(crate) fn record(
         pollster::block_on(profiler_wgpu::request_device(adapter, &descriptor))?
     };
     let gpu = GpuProfiler::new(&device, &queue);
-    let downlevel = adapter.get_downlevel_capabilities().flags;
-    let pipeline = downlevel
-        .contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
-        .then(|| pipeline(&device));
+    let pipeline = pipeline(&device);
     let target = target(&device);
 
     let began = Instant::now();
@@ -81,19 +78,27 @@ pub(crate) fn record(
     Ok(())
 }
 
-fn pipeline(device: &wgpu::Device) -> wgpu::ComputePipeline {
+/// `None` without compute shaders. Only trying tells: NVIDIA's OpenGL 3.3 offers them, and fails.
+fn pipeline(device: &wgpu::Device) -> Option<wgpu::ComputePipeline> {
+    let scopes = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation]
+        .map(|filter| device.push_error_scope(filter));
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
         source: wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn main() {}".into()),
     });
-    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: None,
         module: &module,
         entry_point: None,
         compilation_options: Default::default(),
         cache: None,
-    })
+    });
+    let errors = scopes
+        .into_iter()
+        .rev()
+        .filter_map(|scope| pollster::block_on(scope.pop()));
+    (errors.count() == 0).then_some(pipeline)
 }
 
 fn target(device: &wgpu::Device) -> wgpu::TextureView {

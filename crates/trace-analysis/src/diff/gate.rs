@@ -115,7 +115,14 @@ impl<'a> Gated<'a> {
             }),
             _ => None,
         };
-        let advice = runs_needed.map_or(String::new(), |needed| self.advice(needed));
+        let are_single = self.sides.iter().all(|side| side.len() == 1);
+        let advice = match runs_needed {
+            Some(needed) => self.advice(needed),
+            None if are_single && matches!(verdict, Verdict::Slower | Verdict::Faster) => {
+                " With one run a side, that may be noise between runs.".into()
+            }
+            None => String::new(),
+        };
         Headline {
             verdict,
             summary: format!("{opening}: {figures}.{advice}"),

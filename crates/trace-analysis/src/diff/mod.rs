@@ -55,11 +55,13 @@ pub fn diff(a: &[Run], b: &[Run], options: &DiffOptions) -> Diff {
         (a, b) if a == b && options.paired => Method::Pairs,
         _ => Method::Runs,
     };
-    let steps = a
-        .iter()
-        .chain(b)
-        .map(|run| meta::gpu_resolution_ms(&run.meta));
-    let gpu_resolution_ms = steps.fold(0.0, f64::max);
+    let worst = |runs: &[Run], figure: fn(&meta::Meta) -> f64| {
+        runs.iter().map(|run| figure(&run.meta)).fold(0.0, f64::max)
+    };
+    let gpu_resolution_ms =
+        worst(a, meta::gpu_resolution_ms).max(worst(b, meta::gpu_resolution_ms));
+    // A row that spans both clocks can differ by this much through calibration alone.
+    let misplacement_ms = worst(a, meta::uncertainty_ms) + worst(b, meta::uncertainty_ms);
     let (mut rows, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new());
     for ((group, name), sides) in gather([a, b]) {
         let row = (group, name.to_owned());
@@ -78,7 +80,9 @@ pub fn diff(a: &[Run], b: &[Run], options: &DiffOptions) -> Diff {
             .map(|side| side.iter().any(|run| !run.is_empty()))
         {
             [true, true] => {
-                let step = if is_gpu_row(group, name) {
+                let step = if row::is_signed(group, name) {
+                    misplacement_ms.max(gpu_resolution_ms)
+                } else if is_gpu_row(group, name) {
                     gpu_resolution_ms
                 } else {
                     0.0

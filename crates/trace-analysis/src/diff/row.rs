@@ -20,7 +20,8 @@ pub(super) struct Compared<'r> {
     pub(super) change: Change,
     /// Of the ratio's logarithm, or of the delta if there is no ratio.
     pub(super) estimate: Option<Estimate>,
-    /// The step of the row's timer, in the estimate's units. No interval is narrower.
+    /// The least change that the row's clocks can show, in the estimate's units. No interval is
+    /// narrower.
     pub(super) resolution: f64,
 }
 
@@ -34,8 +35,8 @@ impl<'r> Compared<'r> {
         tolerance: f64,
     ) -> Self {
         let rows = sides.each_ref().map(|side| rows_of(side));
-        let is_signed = group == Group::Frame && is_metric(name, metric::SUBMIT_TO_GPU_START);
-        let has_ratio = !is_signed && rows.iter().flatten().flatten().all(|it| it.median > 0.0);
+        let has_ratio =
+            !is_signed(group, name) && rows.iter().flatten().flatten().all(|it| it.median > 0.0);
         let [a, b] = rows
             .each_ref()
             .map(|it| centre(it, |row| row.median, has_ratio));
@@ -89,6 +90,10 @@ impl<'r> Compared<'r> {
         let half_width = estimate.half_width(error).max(self.resolution);
         Some([estimate.value - half_width, estimate.value + half_width])
     }
+}
+
+pub(super) fn is_signed(group: Group, name: &str) -> bool {
+    group == Group::Frame && is_metric(name, metric::SUBMIT_TO_GPU_START)
 }
 
 pub(super) fn ratio_verdict(interval: Option<[f64; 2]>, tolerance: f64) -> Verdict {

@@ -316,3 +316,33 @@ fn the_runs_needed_are_a_guess_and_a_noisy_machine_is_named() {
         assert_eq!(summary.contains("too noisy"), is_noisy, "{summary}");
     }
 }
+
+#[test]
+fn a_shift_that_calibration_could_explain_proves_nothing() {
+    let with_offset = |offset| {
+        let mut run = run(10.);
+        run.samples
+            .frame
+            .push(metric::SUBMIT_TO_GPU_START, vec![ms(offset); 200]);
+        let clock = serde_json::json!({ "uncertainty_us": 3.5 });
+        run.meta.insert(key::CLOCK.into(), clock);
+        [run]
+    };
+    for (offset, verdict) in [(0.006, Verdict::Inconclusive), (0.008, Verdict::Slower)] {
+        let options = DiffOptions::default();
+        let diff = diff(&with_offset(0.), &with_offset(offset), &options);
+        let change = diff.diff.frame.get(metric::SUBMIT_TO_GPU_START).unwrap();
+        assert_eq!(change.verdict, verdict);
+    }
+}
+
+#[test]
+fn a_headline_from_one_run_a_side_says_that_it_may_be_noise() {
+    let is_hedged = |a: &[Run], b: &[Run]| {
+        let headline = diff(a, b, &DiffOptions::default()).headline;
+        assert_eq!(headline.verdict, Verdict::Slower);
+        headline.summary.contains("may be noise")
+    };
+    assert!(is_hedged(&[run(10.)], &[run(11.)]));
+    assert!(!is_hedged(&runs(10., 0.001), &runs(11., 0.001)));
+}

@@ -32,7 +32,7 @@ pub(crate) struct LaneDraft {
     pub(crate) overflow_of: Option<LaneId>,
 }
 
-/// Makes a [`Trace`] of events given in any order.
+/// Makes a [`Trace`](crate::Trace) of events given in any order.
 ///
 /// ```
 /// use trace_format::{Nanos, TraceBuilder, names::category};
