@@ -13,8 +13,8 @@ use crate::metrics::Series;
 use crate::nesting::{self, Nested};
 use crate::{Analysis, FrameDetail, LaneDetail, SliceDetail, SliceKind, order};
 
-/// Each row's series and median, by device (none for spans) and name.
-type Rows<'a> = HashMap<(Option<usize>, Name), (&'a Series, Option<f64>)>;
+/// Each row's series and usual time, by device (none for spans) and name.
+type Rows<'a> = HashMap<(Option<usize>, Name), (&'a Series, Nanos)>;
 
 impl Analysis<'_> {
     /// The timelines of those of these frames that are in the selection, in the order of their IDs.
@@ -72,8 +72,12 @@ impl Analysis<'_> {
         let passes = (self.gpu.iter().enumerate())
             .flat_map(|(device, gpu)| gpu.passes.iter().map(move |series| (Some(device), series)));
         let spans = self.cpu().spans.iter().map(|series| (None, series));
+        let usual = |device: Option<usize>, series: &Series| {
+            let frames = device.map_or(self.layout.frames.len(), |it| self.gpu[it].covered.len());
+            order::usual(series.times(), frames)
+        };
         (spans.chain(passes))
-            .map(|(device, it)| ((device, it.name), (it, order::median_ms(it.times()))))
+            .map(|(device, it)| ((device, it.name), (it, usual(device, it))))
             .collect()
     }
 
@@ -95,7 +99,7 @@ impl Analysis<'_> {
             frame_total_ms: row
                 .and_then(|row| row.0.in_frame(frame))
                 .map(Nanos::as_millis),
-            usual_ms: row.and_then(|row| row.1),
+            usual_ms: row.map(|row| row.1.as_millis()),
             submit: trace.number(slice, arg::SUBMIT).map(|number| number as u64),
             unfinished: slice.is_unfinished(),
             args: own_args(trace, slice.event),

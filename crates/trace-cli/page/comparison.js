@@ -27,6 +27,7 @@ const METHODS = {
   pairs:
     "Runs are compared in pairs. Intervals are t-intervals on the logarithms of their medians.",
 };
+const WIDER = "Those above hold together 98% of the time, so they are wider than those below.";
 /** The changes at which an interval's axis may end. */
 const REACHES = [0.02, 0.05, 0.1, 0.2, 0.5, 1];
 
@@ -221,7 +222,7 @@ export function comparisonPage(names, comparison) {
           {},
           h("h1", {}, headline),
           h("p", {}, diff.headline.summary.replace(`${headline}: `, "")),
-          h("p", { class: "hint" }, METHODS[diff.method]),
+          h("p", { class: "hint" }, `${METHODS[diff.method]} ${WIDER}`),
         ),
         h(
           "aside",

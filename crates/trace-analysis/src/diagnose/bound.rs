@@ -149,9 +149,14 @@ impl Load<'_> {
             Some(active) => format!("which is active for {}{}", ms(active), self.gpu_measure()),
             None => "whose passes were not timed".into(),
         };
+        // `CPU work` is the busiest thread's, which need not be this one.
+        let worker = match work < 0.9 * self.cpu_work {
+            true => "one thread",
+            false => "the CPU",
+        };
         let (interval, work, waits) = (ms(self.interval), ms(work), waiting(&self.serial?.wait));
         let reasons = format!(
-            "the loop is serial. In a frame of {interval}, the CPU works for {work} and then \
+            "the loop is serial. In a frame of {interval}, {worker} works for {work} and then \
              {waits} for the GPU, {passes}. Time saved on either side shortens the frame."
         );
         Some((limit, reasons))

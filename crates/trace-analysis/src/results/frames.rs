@@ -72,7 +72,7 @@ pub struct SliceDetail {
     pub depth: u32,
     /// What its row comes to in this frame, repeats summed.
     pub frame_total_ms: Option<f64>,
-    /// The median of its row, to set beside `frame_total_ms`.
+    /// The median of that over all frames. A frame without it counts as zero.
     pub usual_ms: Option<f64>,
     /// A number that a `submit` shares with its passes.
     pub submit: Option<u64>,

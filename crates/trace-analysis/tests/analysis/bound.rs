@@ -51,6 +51,18 @@ fn a_noisy_serial_loop_is_still_judged_as_one() {
 }
 
 #[test]
+fn the_work_of_a_serial_thread_is_not_called_the_cpus_when_another_is_busier() {
+    for ([update, encode], worker) in [([1., 2.], "the CPU"), ([3., 2.], "one thread")] {
+        let sketch = simulate(Shape::RenderThread, |_| [update, encode, 6.]);
+        let summary = sketch.diagnose().bound.summary;
+        assert!(
+            summary.contains(&format!("{worker} works for 2.00 ms")),
+            "{summary}"
+        );
+    }
+}
+
+#[test]
 fn headroom_is_less_the_longer_side_or_in_a_serial_loop_less_both() {
     let overlapped = simulate(Shape::Paced(25.), |_| [2., 1., 5.])
         .diagnose()

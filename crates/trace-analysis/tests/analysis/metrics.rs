@@ -224,6 +224,7 @@ fn a_frames_timeline_sets_each_slice_beside_its_usual_time() {
         sketch.frame(id, [start, start + 9.]);
         sketch.span(MAIN, id, "update", [start + 1., start + 1. + cost]);
     }
+    sketch.span(MAIN, 1, "rare", [12., 13.]);
     sketch.sched(MAIN, event::PREEMPTED, [9., 12.]);
     let details = analyse(&sketch.finish()).frame_details(&[1, 77]);
     let slices = details
@@ -238,6 +239,7 @@ fn a_frames_timeline_sets_each_slice_beside_its_usual_time() {
         [
             ("frame", 0., 0, None),
             ("update", 1., 1, Some(2.)),
+            ("rare", 2., 2, Some(0.)),
             ("preempted", -1., 0, None)
         ]
     );

@@ -252,7 +252,8 @@ impl Tool for Frame {
     const NAME: &str = "frame";
     const DESCRIPTION: &str = "One frame's figures and timeline: each span, wait, preemption and \
         GPU pass, lane by lane in time order. start_ms counts from the frame's start; \
-        frame_total_ms is the name's sum in this frame, to set beside usual_ms, its median.";
+        frame_total_ms is the name's sum in this frame, to set beside usual_ms, its median \
+        over all frames.";
 
     fn call(self, access: &Access) -> Result<Value> {
         let selection = Selection {
