@@ -54,6 +54,7 @@ pub use tracing_layer::TracingLayer;
 /// What the macros expand to. Outside the compatibility promise.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::record::payload::number;
     pub use crate::record::{Kind, Payload, Site, is_recording, point, wants_spans};
 }
 

@@ -56,12 +56,18 @@ macro_rules! marker {
     };
 }
 
-/// Records a sample of a number that changes over time. A sample that is not a finite number is
-/// counted as dropped.
+/// Records a sample of a number that changes over time. A NaN or an infinity is left out, and
+/// counted in the trace's notes.
 ///
 /// ```
 /// # let draws = [(); 3];
 /// profiler_core::counter!("draw calls", draws.len());
+/// ```
+///
+/// The value is an integer, a float or a boolean. For text, use [`marker!`]:
+///
+/// ```compile_fail
+/// profiler_core::counter!("state", "menu");
 /// ```
 #[macro_export]
 macro_rules! counter {
@@ -72,7 +78,7 @@ macro_rules! counter {
             (),
             Counter,
             $name,
-            value = $value
+            value = $crate::__private::number(&$value)
         )
     };
 }

@@ -1,7 +1,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
-use trace_format::names::key;
+use trace_format::names::{event, key};
 use trace_format::{Cut, Nanos, Trace};
 
 use crate::layout::Layout;
@@ -149,7 +149,7 @@ impl<'t> Analysis<'t> {
 
     fn unlabelled(&self) -> Option<Warning> {
         let trace = self.layout.trace;
-        let names = ["render pass", "compute pass"].map(|name| trace.find_name(name));
+        let names = [event::RENDER_PASS, event::COMPUTE_PASS].map(|name| trace.find_name(name));
         let (mut seen, mut repeated) = (HashSet::new(), BTreeSet::new());
         for device in (0..self.gpu.len()).filter(|_| names != [None, None]) {
             for (frame, pass) in self.layout.passes(device) {

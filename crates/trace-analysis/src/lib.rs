@@ -36,7 +36,7 @@ pub mod words;
 
 pub use analysis::Analysis;
 pub use diff::{DiffOptions, Run, diff};
-pub use meta::settings;
+pub use meta::{count as stated_count, settings};
 pub use metrics::Column;
 pub use results::*;
 pub use selection::{Selection, SelectionError};

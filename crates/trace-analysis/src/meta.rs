@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use trace_format::Id;
-use trace_format::names::{CALIBRATED, clock, key};
+use trace_format::names::{CALIBRATED, FORMAT, TOOL, clock, key};
 
 use crate::Warning;
 
@@ -72,8 +72,21 @@ pub(crate) fn names_a_gpu(meta: &Meta) -> bool {
     })
 }
 
-pub(crate) fn count(meta: &Meta, key: &str) -> u64 {
-    meta.get(key).and_then(Value::as_u64).unwrap_or(0)
+/// One of the counts in `otherData`, over all devices: the flat keys describe only the first.
+pub fn count(meta: &Map<String, Value>, key: &str) -> u64 {
+    let stated = |object: &Meta| object.get(key).and_then(Value::as_u64).unwrap_or(0);
+    let others = objects(meta, key::DEVICES).skip(1).map(stated);
+    others.fold(stated(meta), u64::saturating_add)
+}
+
+fn newer_format(meta: &Meta) -> Option<Warning> {
+    let format = count(meta, key::FORMAT);
+    (text(meta, key::TOOL)?.starts_with(TOOL) && format > FORMAT.into()).then(|| {
+        let message = format!(
+            "this trace has the newer format {format}, and may be misread; update trace-cli"
+        );
+        Warning::new("newer_format", message)
+    })
 }
 
 /// The writer's notes, and its counts of what it lost.
@@ -102,5 +115,6 @@ pub(crate) fn warnings(meta: &Meta) -> impl Iterator<Item = Warning> {
         Warning::new("no_gpu_timestamps", message)
     });
     let notes = items(meta, key::NOTES).filter_map(Value::as_str);
-    (losses.chain(untimed)).chain(notes.map(|note| Warning::new("note", note)))
+    (newer_format(meta).into_iter().chain(losses).chain(untimed))
+        .chain(notes.map(|note| Warning::new("note", note)))
 }

@@ -75,6 +75,6 @@ pub enum SelectionError {
 fn advice(suggestion: &Option<String>) -> String {
     match suggestion {
         Some(name) => format!("; {name:?} looks like a frame: name it with --frame"),
-        None => "; --frame takes the name of the slice that marks one".into(),
+        None => "; if a slice marks them, name it with --frame".into(),
     }
 }

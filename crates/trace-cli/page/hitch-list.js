@@ -49,9 +49,9 @@ export function hitchList(choose) {
     update(next) {
       view = next;
       const hitches = next.diagnosis.hitches.slice(0, MOST_LISTED);
-      const cut = hitches.length < next.hitch_count;
+      const cut = hitches.length < next.diagnosis.hitch_count;
       total.textContent = cut
-        ? `worst ${hitches.length} of ${count(next.hitch_count)}`
+        ? `worst ${hitches.length} of ${count(next.diagnosis.hitch_count)}`
         : hitches.length > 1
           ? "worst first"
           : "";

@@ -39,7 +39,8 @@ export function warningList(warnings) {
 }
 
 /** @param {TraceView} view */
-function tiles({ stats, diagnosis, hitch_count: hitchCount }) {
+function tiles({ stats, diagnosis }) {
+  const hitchCount = diagnosis.hitch_count;
   const { pacing, rows, memory } = stats;
   const [worst] = diagnosis.hitches;
   const low = (/** @type {string} */ share, /** @type {number | null | undefined} */ fps) =>

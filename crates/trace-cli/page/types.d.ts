@@ -59,6 +59,7 @@ export interface Hitch {
 export interface Diagnosis {
   bound: { verdict: "cpu" | "gpu" | "present" | "balanced" | "unknown"; summary: string };
   hitches: Hitch[];
+  hitch_count: number;
   short_passes: { too_many: boolean; summary: string };
   gpu_idle: { summary: string } | null;
   warnings: Warning[];
@@ -102,7 +103,6 @@ export interface Counter {
 export interface TraceView {
   stats: Stats;
   diagnosis: Diagnosis;
-  hitch_count: number;
   settings: Record<string, unknown>;
   series: { frames: number[]; rows: Record<string, (number | null)[] | undefined> };
   histograms: Record<string, Histogram | undefined>;

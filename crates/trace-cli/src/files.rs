@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use trace_format::names::key;
 use trace_format::{Cut, Trace, Warning, convert_to_file};
@@ -16,6 +16,10 @@ pub(crate) fn write_whole<T>(
     inputs: &[impl AsRef<Path>],
     write: impl FnOnce(&mut dyn Write) -> Result<T>,
 ) -> Result<T> {
+    ensure!(
+        path != Path::new("-"),
+        "this output cannot go to standard output; name a file"
+    );
     refuse_input(path, inputs)?;
     replace(path, write).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -136,7 +136,12 @@ fn is_run(path: &Path, name: &str) -> bool {
 /// What results call a trace: its file's name and its folder's. Results get shared, so the rest of
 /// the path, which may name the user, stays out.
 pub(crate) fn label(path: &Path) -> String {
-    let parts = [path.parent().and_then(Path::file_name), path.file_name()];
+    let home = std::env::home_dir().unwrap_or_default();
+    let folder = path.parent().and_then(Path::file_name);
+    let parts = [
+        folder.filter(|&it| Some(it) != home.file_name()),
+        path.file_name(),
+    ];
     let parts: Vec<_> = parts
         .into_iter()
         .flatten()
@@ -174,7 +179,7 @@ pub(crate) struct FrameArgs {
     /// The slice that marks a frame, in another producer's trace
     #[arg(long, value_name = "NAME")]
     frame: Option<String>,
-    /// Only the frames with these IDs: A..B (without B), A..=B, A.., ..B or N
+    /// Only the frames with these IDs: A..B (without B), A..=B, A.. or ..B
     #[arg(long, value_name = "RANGE", value_parser = frame_range)]
     frames: Option<Range<u64>>,
 }
@@ -213,22 +218,17 @@ impl SelectArgs {
     }
 }
 
-/// Parses a range of frame IDs, written as in Rust, or one ID.
+/// Parses a range of frame IDs, written as in Rust. A bare number is refused, since `record`
+/// takes that for a count.
 pub(crate) fn frame_range(text: &str) -> Result<Range<u64>, String> {
-    let id = |text: &str| {
-        let id = text.trim().parse::<u64>();
-        id.map_err(|_| "expected frame IDs as A..B, A..=B, A.., ..B or N".to_owned())
-    };
-    let range = match text.split_once("..") {
-        None => id(text)?..id(text)?.saturating_add(1),
-        Some((start, end)) => {
-            let start = if start.is_empty() { 0 } else { id(start)? };
-            match end.strip_prefix('=') {
-                Some(last) => start..id(last)?.saturating_add(1),
-                None if end.is_empty() => start..u64::MAX,
-                None => start..id(end)?,
-            }
-        }
+    const EXPECTED: &str = "expected frame IDs as A..B, A..=B, A.. or ..B; one frame is N..=N";
+    let id = |text: &str| text.trim().parse::<u64>().map_err(|_| EXPECTED);
+    let (start, end) = text.split_once("..").ok_or(EXPECTED)?;
+    let start = if start.is_empty() { 0 } else { id(start)? };
+    let range = match end.strip_prefix('=') {
+        Some(last) => start..id(last)?.saturating_add(1),
+        None if end.is_empty() => start..u64::MAX,
+        None => start..id(end)?,
     };
     if range.is_empty() {
         return Err("the range is empty; A..B stops before B, and A..=B includes it".into());
@@ -246,9 +246,9 @@ mod tests {
 
     #[test]
     fn frame_ranges_read_as_in_rust() {
-        let ranges = ["3..5", "3..=5", "3..", "..5", "4"].map(|it| frame_range(it).unwrap());
+        let ranges = ["3..5", "3..=5", "3..", "..5", "4..=4"].map(|it| frame_range(it).unwrap());
         assert_eq!(ranges, [3..5, 3..6, 3..u64::MAX, 0..5, 4..5]);
-        for bad in ["5..5", "6..2", "a..b", "-1", "", "1..="] {
+        for bad in ["5..5", "6..2", "a..b", "-1", "4", "", "1..="] {
             assert!(frame_range(bad).is_err(), "{bad}");
         }
     }

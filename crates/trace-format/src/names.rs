@@ -2,6 +2,8 @@
 
 /// The format that this release writes. The Amoris engine writes format 1.
 pub const FORMAT: u32 = 2;
+/// Starts the `tool` of our own traces; the version follows.
+pub const TOOL: &str = "profiler-core";
 /// The environment variable that holds a trace specification.
 pub const TRACE_VARIABLE: &str = "AMORIS_TRACE";
 /// Ends the name of a trace that is still being written, or whose writer died.
@@ -63,6 +65,10 @@ pub mod event {
     pub const RESIDENT_MEMORY: &str = "resident memory";
     /// A counter, under a device's pid, of the memory allocated on it, in bytes.
     pub const GPU_MEMORY: &str = "GPU memory";
+    /// A render pass without a label.
+    pub const RENDER_PASS: &str = "render pass";
+    /// A compute pass without a label.
+    pub const COMPUTE_PASS: &str = "compute pass";
     /// Format 1 has no categories; these are its waits.
     pub const FORMAT_1_WAITS: [&str; 3] = ["wait idle", "acquire", "present"];
 }
@@ -99,8 +105,11 @@ pub mod arg {
     /// The series of a memory counter.
     pub const BYTES: &str = "bytes";
 
+    /// Holds whatever later releases add, so that no program's argument has to be renamed.
+    pub const LATER: &str = "profiler";
+
     /// Keys that a program's own arguments must not take; a `_` is added to those that would.
-    pub const RESERVED: [&str; 4] = [FRAME, UNFINISHED, SUBMIT, THREAD];
+    pub const RESERVED: [&str; 5] = [FRAME, UNFINISHED, SUBMIT, THREAD, LATER];
 }
 
 /// Keys of `otherData`. Any other key is one of the program's settings.
@@ -153,9 +162,11 @@ pub mod key {
     pub const FRAME_TIMES: &str = "frame_times";
     /// `false` where `frame` events only repeat the GPU's frames, as in an import from Instruments.
     pub const CPU_TIMED: &str = "cpu_timed";
+    /// Holds whatever later releases add, so that no program's setting has to be renamed.
+    pub const LATER: &str = "profiler";
 
     /// Every key that is not a setting; a `_` is added to a setting that would take one.
-    pub const RESERVED: [&str; 23] = [
+    pub const RESERVED: [&str; 24] = [
         TOOL,
         FORMAT,
         BACKEND,
@@ -179,6 +190,7 @@ pub mod key {
         TRIGGERS,
         FRAME_TIMES,
         CPU_TIMED,
+        LATER,
     ];
 }
 

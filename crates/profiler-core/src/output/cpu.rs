@@ -33,9 +33,15 @@ struct ThreadTracks {
 pub(super) struct CpuEvents {
     threads: Vec<ThreadTracks>,
     pub(super) submits: Submits,
+    has_counters: bool,
 }
 
 impl CpuEvents {
+    /// Whether none of the program's own events has been written.
+    pub(super) fn is_empty(&self) -> bool {
+        self.threads.is_empty() && !self.has_counters
+    }
+
     #[inline]
     pub(super) fn write(
         &mut self,
@@ -54,9 +60,10 @@ impl CpuEvents {
         }
         if kind == Kind::Counter {
             let Some((series, value)) = fields.next().and_then(as_sample) else {
-                summary.losses.events += 1;
+                summary.unusable_samples += 1;
                 return Ok(());
             };
+            self.has_counters |= series == arg::VALUE;
             return canvas
                 .writer
                 .event(b'C', name, MAIN)

@@ -17,6 +17,7 @@ use super::sink::{DiskFile, Sink};
 use super::summary::Summary;
 use super::tracks::Canvas;
 use super::{Common, DumpDetails, Message, Target};
+use crate::Error;
 use crate::collect::batch::Batch;
 use crate::promise::Promise;
 use crate::report::warn;
@@ -83,6 +84,14 @@ impl Job {
             return;
         };
         file.follow_backend(self.gpu.backend());
+        if self.cpu.is_empty() && file.path().is_file() {
+            let (path, why) = (file.path().display(), self.summary.why_no_frames());
+            let error = Error::unavailable(format_args!(
+                "nothing was recorded, so {path} is still the earlier trace{why}"
+            ));
+            file.discard();
+            return promise.refuse(error);
+        }
         let written = file.finish(self.summary.losses.events);
         if let Ok(path) = &written {
             if let Some(Ok(milder)) = replaces.map(|milder| milder.wait()) {

@@ -1,7 +1,7 @@
 //! Where a trace's bytes go.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use trace_format::control::Stream;
@@ -70,6 +70,18 @@ impl DiskFile {
             self.attempt(|file| file.move_to(&path));
             self.backend = backend;
         }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// Removes the `.part` file, and leaves whatever has the final name.
+    pub(super) fn discard(self) {
+        let part = self.file.part_path().to_owned();
+        // Windows removes only what is closed.
+        drop(self);
+        let _ = std::fs::remove_file(part);
     }
 
     /// Gives the file its name, or says what it lacks. `also_dropped` never reached this thread.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use trace_format::Nanos;
-use trace_format::names::{CALIBRATED, FORMAT, UNCALIBRATED, arg, clock, key, pid};
+use trace_format::names::{CALIBRATED, FORMAT, TOOL, UNCALIBRATED, arg, clock, key, pid};
 use trace_format::write::Object;
 
 use super::gpu::{GpuEvents, NO_BACKEND, Totals};
@@ -20,6 +20,8 @@ use crate::{lock, settings};
 pub(super) struct Summary {
     pub(super) frames: u64,
     pub(super) losses: Losses,
+    /// Counter samples that JSON cannot hold. Unlike dropped events, they change no time.
+    pub(super) unusable_samples: u64,
     first_frame: u64,
     /// The worst error in converting the CPU's counter.
     clock_error: Nanos,
@@ -33,6 +35,7 @@ impl Summary {
         Self {
             frames: 0,
             losses: Losses::default(),
+            unusable_samples: 0,
             first_frame,
             clock_error: Nanos::ZERO,
             dump,
@@ -73,6 +76,10 @@ impl Summary {
                 .iter()
                 .filter_map(|dump| dump.note.map(str::to_owned)),
         );
+        notes.extend((self.unusable_samples > 0).then(|| {
+            let count = self.unusable_samples;
+            format!("Counter samples that were not finite numbers are left out: {count}.")
+        }));
         notes.extend(devices.iter().flat_map(|(info, _)| info.notes.clone()));
         if let Some((_, first)) = devices.first_mut() {
             first.dropped += self.losses.gpu_frames;
@@ -92,10 +99,7 @@ impl Summary {
         };
         let data = settings::current()
             .with_all(first_device)
-            .with(
-                key::TOOL,
-                concat!("profiler-core ", env!("CARGO_PKG_VERSION")),
-            )
+            .with(key::TOOL, format!("{TOOL} {}", env!("CARGO_PKG_VERSION")))
             .with(key::FORMAT, FORMAT)
             .with(key::FRAMES, self.frames)
             .with(key::SKIPPED, self.first_frame.min(gate::frames_started()))
@@ -190,21 +194,19 @@ impl Summary {
         if gpu_frames > 0 {
             let _ = write!(line, "; frames without whole GPU times: {gpu_frames}");
         }
+        line + &self.why_no_frames()
+    }
+
+    /// The end of a message, or nothing if the program reached the first frame.
+    pub(super) fn why_no_frames(&self) -> String {
+        const NEVER: &str = "; the program never called profiler_core::frame()";
         match gate::frames_started() {
-            0 if self.first_frame == 0 => {
-                line += "; the program never called profiler_core::frame()"
-            }
-            0 => {
-                line += "; the program never called profiler_core::frame() (skip=0 records spans without frames)"
-            }
+            0 if self.first_frame == 0 => NEVER.into(),
+            0 => format!("{NEVER} (skip=0 records spans without frames)"),
             ran if ran <= self.first_frame => {
-                let _ = write!(
-                    line,
-                    "; the program's frames, {ran} in all, were skipped (lower skip=)"
-                );
+                format!("; the program's frames, {ran} in all, were skipped (lower skip=)")
             }
-            _ => {}
+            _ => String::new(),
         }
-        line
     }
 }

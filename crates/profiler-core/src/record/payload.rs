@@ -16,7 +16,7 @@ const CAPACITY: usize = 1024;
 const OVERFLOW_ROOM: usize = 32;
 const OVERFLOW_KEY: &str = "truncated";
 
-/// The value of an argument or a counter: any integer, float, boolean or text.
+/// The value of an argument: any integer, float, boolean or text.
 pub trait ArgValue: ToScalar {}
 
 impl<T: ToScalar + ?Sized> ArgValue for T {}
@@ -67,6 +67,26 @@ impl<T: ToScalar + ?Sized> ToScalar for &T {
     fn scalar(&self) -> Scalar<'_> {
         (**self).scalar()
     }
+}
+
+/// What a counter can plot.
+#[diagnostic::on_unimplemented(message = "a counter takes a number, not `{Self}`")]
+pub trait Number: ToScalar {}
+
+macro_rules! numbers {
+    ($($type:ty),+) => {$(impl Number for $type {})+};
+}
+
+numbers!(
+    i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64, bool
+);
+
+impl<T: Number + ?Sized> Number for &T {}
+
+/// Refuses text at compile time.
+#[inline(always)]
+pub fn number<T: Number + ?Sized>(value: &T) -> &T {
+    value
 }
 
 impl Json for Scalar<'_> {

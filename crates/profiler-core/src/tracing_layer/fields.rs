@@ -44,11 +44,16 @@ impl Fields {
     }
 
     pub(super) fn of_event(event: &Event<'_>) -> Self {
+        // A source file's path may name the user. `tracing` puts it in an event's default name, and
+        // `tracing-log` in a field.
+        let (name, target) = (event.metadata().name(), event.metadata().target());
+        let has_path = event.metadata().file().is_some_and(|it| name.contains(it));
         let mut fields = Self {
-            name: event.metadata().name().into(),
+            name: if has_path { target } else { name }.into(),
             values: Vec::new(),
         };
         event.record(&mut fields);
+        fields.take_text("log.file");
         if let Some(message) = fields.take_text(MESSAGE) {
             fields.rename(message);
         }

@@ -75,3 +75,23 @@ fn mistakes_are_errors_that_name_the_cause() {
     assert!(session.finish().is_err());
     assert_eq!(bench.files(), [bench.path("file"), bench.path("t.json")]);
 }
+
+#[test]
+fn a_run_that_records_nothing_leaves_the_earlier_trace() {
+    let bench = Bench::new();
+    let run = |spec| {
+        let session = bench.start(spec);
+        let id = step();
+        (id, session.finish())
+    };
+    let (first, written) = run("");
+    let path = written.unwrap().unwrap();
+
+    let error = run("skip=1000").1.unwrap_err().to_string();
+    assert!(error.contains("still the earlier trace"), "{error}");
+    assert_eq!(Trace::open(&path).frames_of("update"), [first]);
+    assert_eq!(bench.files(), std::slice::from_ref(&path));
+
+    let (third, _) = run("");
+    assert_eq!(Trace::open(&path).frames_of("update"), [third]);
+}

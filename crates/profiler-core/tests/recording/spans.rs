@@ -89,9 +89,10 @@ fn names_arguments_counters_markers_and_settings_arrive_as_given() {
     assert_eq!(trace.one("spawned")["args"]["count"], 2);
     assert_eq!(trace.one("plain")["ph"], "i");
     assert_eq!(trace.one("draws")["args"], json!({"value": 12}));
+    assert_eq!(trace.meta["events_dropped"], 0);
     assert_eq!(
-        trace.meta["events_dropped"], 1,
-        "the sample that is no number"
+        trace.meta["notes"],
+        json!(["Counter samples that were not finite numbers are left out: 1."])
     );
     assert_eq!(trace.meta["size"], json!([1280, 720]));
     assert_eq!(trace.meta["frames_"], "mine");

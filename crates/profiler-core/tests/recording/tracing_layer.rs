@@ -158,3 +158,16 @@ fn a_render_system_on_a_worker_belongs_to_the_frame_being_drawn() {
         }
     }
 }
+
+#[test]
+fn no_source_path_reaches_the_trace() {
+    let trace = record_through(TracingLayer::new(), "frames=1", || {
+        info!(tracy.frame_mark = true);
+        info!(target: "game", level = 3);
+        info!(log.file = "/home/someone/lib.rs", log.line = 7, "logged");
+        info!(tracy.frame_mark = true);
+    });
+    assert_eq!(trace.one("game")["args"]["level"], 3);
+    let logged = &trace.one("logged")["args"];
+    assert!(logged["log.line"] == 7 && logged["log.file"].is_null());
+}

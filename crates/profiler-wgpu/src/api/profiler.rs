@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use profiler_core::device;
+use trace_format::names::event;
 
 use super::pass::Parent;
 use super::timing::Timing;
@@ -51,7 +52,7 @@ impl GpuProfiler {
         descriptor: &wgpu::RenderPassDescriptor<'_>,
     ) -> RenderPass<'encoder> {
         self.tell_debugger(Call::Encode);
-        let name = descriptor.label.unwrap_or("render pass");
+        let name = descriptor.label.unwrap_or(event::RENDER_PASS);
         let free = descriptor.timestamp_writes.is_none();
         let Some(stamp) = free.then(|| self.timing.pass(encoder, name)).flatten() else {
             return RenderPass::new(encoder.begin_render_pass(descriptor), None);
@@ -72,7 +73,7 @@ impl GpuProfiler {
         descriptor: &wgpu::ComputePassDescriptor<'_>,
     ) -> ComputePass<'encoder> {
         self.tell_debugger(Call::Encode);
-        let name = descriptor.label.unwrap_or("compute pass");
+        let name = descriptor.label.unwrap_or(event::COMPUTE_PASS);
         let free = descriptor.timestamp_writes.is_none();
         let Some(stamp) = free.then(|| self.timing.pass(encoder, name)).flatten() else {
             return ComputePass::new(encoder.begin_compute_pass(descriptor), None);
@@ -89,6 +90,9 @@ impl GpuProfiler {
     /// The guard dereferences to its target, and scopes nest. Where the device has only pass
     /// timestamps, as Apple's GPUs do, a scope on an encoder covers the timed passes inside it, and
     /// a scope in a pass is left out.
+    ///
+    /// A pass must end before the scope around it. Only `forget_lifetime` lets one outlive it, and
+    /// wgpu then rejects the encoder in frames that are recorded.
     pub fn scope<'a, T: ScopeTarget>(&'a self, target: &'a mut T, name: &str) -> Scope<'a, T> {
         Scope::begin(&self.timing, target, name, self.tell_debugger(Call::Encode))
     }

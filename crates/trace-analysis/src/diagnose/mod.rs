@@ -35,11 +35,13 @@ impl Analysis<'_> {
                 bound::without_figures("there are no two frames in a row; record more")
             }
         };
+        let hitches = hitches::find(self, &spans);
         Diagnosis {
             schema: SCHEMA,
             frames: self.layout.frames.len(),
             bound,
-            hitches: hitches::find(self, &spans),
+            hitch_count: hitches.len(),
+            hitches,
             short_passes: gpu_use::short_passes(self, device),
             gpu_idle: device.and_then(|device| gpu_use::idle(self, device)),
             pacing: self.pacing(),

@@ -7,7 +7,7 @@ use super::row::{Compared, ratio_verdict};
 use super::{DiffOptions, Run, checks};
 use crate::metrics::{is_gpu_row, is_metric};
 use crate::{
-    Gate, GateOutcome, GatedRow, Group, Headline, SliceKind, Verdict, Warning, metric, words,
+    Gate, GateOutcome, GatedRow, Group, Headline, SliceKind, Verdict, Warning, meta, metric, words,
 };
 
 /// The chance that any gated row's interval misses the truth.
@@ -41,7 +41,7 @@ impl<'a> Gated<'a> {
             let devices = runs().flat_map(|run| run.samples.frame.iter().map(|row| row.0));
             let devices = devices.filter(|name| is_metric(name, metric::GPU_ACTIVE));
             let first_device = runs().any(|run| run.uses_gpu).then_some(metric::GPU_ACTIVE);
-            let is_cpu_timed = runs().any(|run| crate::meta::is_cpu_timed(&run.meta));
+            let is_cpu_timed = runs().any(|run| meta::is_cpu_timed(&run.meta));
             let names = is_cpu_timed
                 .then_some(metric::CPU_WORK)
                 .into_iter()
@@ -247,9 +247,24 @@ impl<'a> Gated<'a> {
                     if row.group == Group::Gpu {
                         timed += run.frames_of_scopes;
                     }
+                    let stated = |key| meta::count(&run.meta, key);
+                    let on_gpu = is_gpu_row(row.group, name);
+                    // One device's data must not make up for what another lost.
+                    let lost = stated(key::GPU_FRAMES_MISSING).max(stated(key::GPU_FRAMES_DROPPED));
+                    let recorded = stated(key::FRAMES);
                     if values.is_empty() {
                         Some(format!("{} has no data for `{name}`", run.label))
-                    } else if is_gpu_row(row.group, name) && timed * 2 < run.frames {
+                    } else if !on_gpu && stated(key::EVENTS_DROPPED) > 0 {
+                        Some(format!(
+                            "{} dropped CPU events, so `{name}` may read too low",
+                            run.label
+                        ))
+                    } else if on_gpu && recorded > 0 && lost > recorded / 2 {
+                        Some(format!(
+                            "{} lost GPU data in {lost} of {recorded} frames",
+                            run.label
+                        ))
+                    } else if on_gpu && timed * 2 < run.frames {
                         Some(format!(
                             "{} has GPU data for only {timed} of {} frames",
                             run.label, run.frames

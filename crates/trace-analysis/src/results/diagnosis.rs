@@ -13,6 +13,8 @@ pub struct Diagnosis {
     pub bound: Bound,
     /// Worst first.
     pub hitches: Vec<Hitch>,
+    /// The number of hitches, listed or not.
+    pub hitch_count: usize,
     /// Whether GPU work is split too finely.
     pub short_passes: ShortPasses,
     /// Absent without GPU data.

@@ -41,8 +41,6 @@ pub struct TraceView {
     pub stats: Stats,
     /// With at most a few thousand hitches.
     pub diagnosis: Diagnosis,
-    /// The number of hitches, listed or not.
-    pub hitch_count: usize,
     /// The program's own settings.
     pub settings: Map<String, Value>,
     /// Every frame's figures.
@@ -89,8 +87,7 @@ impl Analysis<'_> {
                 details
             }
         };
-        let hitch_count = diagnosis.hitches.len();
-        if hitch_count > MOST_HITCHES {
+        if diagnosis.hitch_count > MOST_HITCHES {
             diagnosis.hitches.truncate(MOST_HITCHES);
             omissions.push(format!("The worst {MOST_HITCHES} hitches are marked."));
         }
@@ -99,7 +96,6 @@ impl Analysis<'_> {
         TraceView {
             stats: self.shown_stats(&mut omissions),
             diagnosis,
-            hitch_count,
             settings: settings
                 .map(|(key, value)| (key.to_owned(), value.clone()))
                 .collect(),

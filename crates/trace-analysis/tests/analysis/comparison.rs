@@ -1,3 +1,4 @@
+use serde_json::json;
 use trace_analysis::GateOutcome::{Fail, Inconclusive, Pass, Refused};
 use trace_analysis::{Diff, DiffOptions, GateOutcome, Method, Run, Verdict, diff, metric};
 use trace_format::names::{category, key};
@@ -324,7 +325,7 @@ fn a_shift_that_calibration_could_explain_proves_nothing() {
         run.samples
             .frame
             .push(metric::SUBMIT_TO_GPU_START, vec![ms(offset); 200]);
-        let clock = serde_json::json!({ "uncertainty_us": 3.5 });
+        let clock = json!({ "uncertainty_us": 3.5 });
         run.meta.insert(key::CLOCK.into(), clock);
         [run]
     };
@@ -345,4 +346,20 @@ fn a_headline_from_one_run_a_side_says_that_it_may_be_noise() {
     };
     assert!(is_hedged(&[run(10.)], &[run(11.)]));
     assert!(!is_hedged(&runs(10., 0.001), &runs(11., 0.001)));
+}
+
+#[test]
+fn the_gate_refuses_what_the_recorder_says_that_it_lost() {
+    let whole = runs(10., 0.001);
+    let second_device = |missing| json!([{}, { "gpu_frames_missing": missing }]);
+    for (key, value, expected) in [
+        (key::EVENTS_DROPPED, json!(1), Refused),
+        (key::DEVICES, second_device(101), Refused),
+        (key::DEVICES, second_device(3), Pass),
+    ] {
+        let mut b = whole.clone();
+        b[3].meta.insert(key::FRAMES.into(), 200.into());
+        b[3].meta.insert(key.into(), value);
+        assert_eq!(outcome(&whole, &b, &gated()), expected, "{key}");
+    }
 }

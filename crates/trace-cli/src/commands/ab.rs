@@ -1,7 +1,6 @@
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -12,6 +11,7 @@ use trace_format::spec::Spec;
 use super::Exit;
 use super::diff::VerdictArgs;
 use crate::input::{self, ReadArgs};
+use crate::launch::tool::Log;
 use crate::launch::{self, Recording, WindowArgs};
 use crate::output::OutputArgs;
 use crate::terminal::{self, Progress};
@@ -136,10 +136,11 @@ impl<'a> Side<'a> {
 
     fn run(&self, args: &Args, step: &str, path: &Path) -> Result<Run> {
         let (start, progress) = (Instant::now(), Progress::new(step));
-        let mut log = tempfile::tempfile().context("cannot make a temporary file")?;
-        let run = self.record(args, path, &log).map_err(|error| {
-            anyhow!("{step} ({}): {error:#}{}", self.line, last_lines(&mut log))
-        })?;
+        let mut command = launch::shell(self.line);
+        command.envs(self.variables.iter().cloned());
+        let log = Log::of(&mut command)?;
+        let run = Self::record(command, args, path)
+            .map_err(|error| anyhow!("{step} ({}): {error:#}{}", self.line, log.tail()))?;
         drop(progress);
         let (frames, seconds) = (
             words::count(run.frames, "frame"),
@@ -149,12 +150,7 @@ impl<'a> Side<'a> {
         Ok(run)
     }
 
-    fn record(&self, args: &Args, path: &Path, log: &File) -> Result<Run> {
-        let mut command = launch::shell(self.line);
-        command
-            .envs(self.variables.iter().cloned())
-            .stdin(Stdio::null());
-        command.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    fn record(mut command: Command, args: &Args, path: &Path) -> Result<Run> {
         let spec = Spec {
             out: path
                 .to_str()
@@ -180,21 +176,6 @@ impl<'a> Side<'a> {
             spec.skip
         );
         Ok(run)
-    }
-}
-
-/// The end of what a command printed, ready to follow an error.
-fn last_lines(log: &mut File) -> String {
-    let mut end = Vec::new();
-    let _ = log
-        .seek(SeekFrom::End(-4096))
-        .or_else(|_| log.seek(SeekFrom::Start(0)));
-    let _ = log.read_to_end(&mut end);
-    let end = String::from_utf8_lossy(&end);
-    let lines: Vec<_> = end.lines().collect();
-    match &lines[lines.len().saturating_sub(10)..] {
-        [] => String::new(),
-        lines => format!("\nIts output ended with:\n  {}", lines.join("\n  ")),
     }
 }
 

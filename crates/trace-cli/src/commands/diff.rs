@@ -45,7 +45,7 @@ pub(crate) struct VerdictArgs {
     /// [default: CPU work, GPU active]
     #[arg(long, value_name = "ROW")]
     gate: Vec<String>,
-    /// Exit 0 instead of 3
+    /// Exit 0 when undecided, and judge single runs too, which can then exit 1
     #[arg(long, requires = "fail_above")]
     allow_inconclusive: bool,
     /// Let the gate judge runs from different adapters

@@ -13,7 +13,8 @@ use crate::terminal::Progress;
 /// List the longest events of a RenderDoc capture, or count the calls of a Metal capture
 #[derive(clap::Args)]
 #[command(after_help = "\
-A .rdc file is replayed on this machine's GPU, by the RenderDoc in RENDERDOC_DIR or on the PATH.
+A .rdc file is replayed on this machine's GPU, by RenderDoc's Python module or else by the
+qrenderdoc in RENDERDOC_DIR or on the PATH.
 Reading .gputrace needs no Xcode, but is experimental and outside the compatibility promise.
 
 Examples:

@@ -17,8 +17,8 @@ use crate::{interrupt, terminal};
 /// Start a program with tracing on, and print the stats
 #[derive(clap::Args)]
 #[command(after_help = "\
-Other parts of AMORIS_TRACE, such as sched=on, are kept. Ctrl-C finishes the trace, and then stops
-the program. The program's own output goes to standard error.
+Other parts of AMORIS_TRACE, such as sched=on, or of the command's own --trace, are kept. Ctrl-C
+finishes the trace, and then stops the program. Its own output goes to standard error.
 
 Examples:
   trace-cli record --exit -- ./game --level 3

@@ -61,7 +61,7 @@ impl Recording {
             ..spec.clone()
         };
         check_writable(Path::new(&spec.out))?;
-        let watch = Watch::new(&spec.out);
+        let watch = Watch::new(&spec);
         Ok(Self {
             process: Process::start(command.env(TRACE_VARIABLE, spec.to_string()))?,
             watch,

@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -35,7 +35,7 @@ pub(crate) fn program_in(folder: &Path, program: impl AsRef<Path>) -> Option<Pat
     std::path::absolute(found).ok()
 }
 
-/// What a tool prints, which is shown only if it fails.
+/// What a command prints, which is shown only if it fails.
 pub(crate) struct Log(File);
 
 impl Log {
@@ -47,17 +47,17 @@ impl Log {
         Ok(Self(file))
     }
 
-    /// The last lines, each after a line break.
+    /// The last lines, ready to follow an error.
     pub(crate) fn tail(mut self) -> String {
         let mut bytes = Vec::new();
-        let _ = self
-            .0
-            .rewind()
-            .and_then(|()| self.0.read_to_end(&mut bytes));
+        let _ = (self.0.seek(SeekFrom::End(-4096))).or_else(|_| self.0.seek(SeekFrom::Start(0)));
+        let _ = self.0.read_to_end(&mut bytes);
         let text = String::from_utf8_lossy(&bytes);
         let lines: Vec<_> = text.lines().filter(|it| !it.trim().is_empty()).collect();
-        let last = &lines[lines.len().saturating_sub(LAST_LINES)..];
-        last.iter().flat_map(|line| ["\n", line]).collect()
+        match &lines[lines.len().saturating_sub(LAST_LINES)..] {
+            [] => String::new(),
+            lines => format!("\nIts output ended with:\n  {}", lines.join("\n  ")),
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 //! Tells the files that a game writes from those that an earlier run left.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
 use glob::Pattern;
-use trace_format::names::PART_SUFFIX;
+use trace_format::names::{PART_SUFFIX, key};
+use trace_format::spec::Spec;
 
 const BACKENDS: [&str; 5] = ["cpu", "vulkan", "metal", "direct3d12", "opengl"];
 
@@ -19,12 +20,14 @@ type Version = (PathBuf, SystemTime, u64);
 pub(super) struct Watch {
     /// `out`, with wildcards for its placeholders.
     patterns: Vec<String>,
+    /// What was there at the start, and the dumps seen since.
     before: HashSet<Version>,
+    may_dump: bool,
 }
 
 impl Watch {
-    pub(super) fn new(out: &str) -> Self {
-        let pattern = Pattern::escape(out)
+    pub(super) fn new(spec: &Spec) -> Self {
+        let pattern = Pattern::escape(&spec.out)
             .replace("{pid}", "[0-9]*")
             .replace("{n}", "[0-9]*");
         let mut patterns = BACKENDS
@@ -34,6 +37,7 @@ impl Watch {
         let mut watch = Self {
             patterns,
             before: HashSet::new(),
+            may_dump: spec.hitch.is_some(),
         };
         watch.before = watch
             .versions("")
@@ -43,9 +47,14 @@ impl Watch {
     }
 
     /// The trace, once it has its final name, which it gets only when it is whole.
-    pub(super) fn whole(&self) -> Option<PathBuf> {
+    pub(super) fn whole(&mut self) -> Option<PathBuf> {
         let new = self.versions("").filter(|it| !self.before.contains(it));
-        new.max_by_key(|version| version.1).map(|version| version.0)
+        // A hitch's dump can match the same pattern, and only its content tells.
+        let (dumps, windows): (Vec<_>, Vec<_>) =
+            new.partition(|it| self.may_dump && is_dump(&it.0));
+        self.before.extend(dumps);
+        let newest = windows.into_iter().max_by_key(|version| version.1);
+        newest.map(|version| version.0)
     }
 
     /// The trace that a stopped game left unfinished, and the name that it was to get.
@@ -80,6 +89,14 @@ impl Watch {
             Some((path, metadata.modified().ok()?, metadata.len()))
         })
     }
+}
+
+/// A file that has gone counts as one, since a milder dump is deleted for a worse.
+fn is_dump(path: &Path) -> bool {
+    let trace = trace_format::read_file(path, Default::default());
+    trace.map_or(!path.exists(), |trace| {
+        trace.meta.contains_key(key::TRIGGERS)
+    })
 }
 
 fn part_ending() -> String {

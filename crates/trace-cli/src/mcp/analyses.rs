@@ -16,7 +16,7 @@ use crate::input;
 /// Which part of a trace a tool looks at.
 #[derive(Default, Deserialize, JsonSchema)]
 struct Frames {
-    /// Only these frame IDs: "A..B" (without B), "A..=B", "A..", "..B" or "N".
+    /// Only these frame IDs: "A..B" (without B), "A..=B", "A.." or "..B".
     frames: Option<String>,
     /// The name of the slice that marks a frame, in another producer's trace.
     frame_name: Option<String>,

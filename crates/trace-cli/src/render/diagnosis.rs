@@ -21,7 +21,7 @@ impl Printable for Diagnosis {
             ("Pacing", self.pacing.as_ref().map(header::pacing)),
             ("Memory", Some(header::memory(&self.memory))),
         ]);
-        if self.hitches.is_empty() {
+        if self.hitch_count == 0 {
             document
                 .paragraph("No hitches: no frame took 1.5 times as long as usual, and 1 ms more.");
         } else {
@@ -29,13 +29,13 @@ impl Printable for Diagnosis {
             let hitches = self.hitches.iter().enumerate();
             let shown = hitches.filter(|(rank, hitch)| *rank < most || hitch.triggered);
             let shown: Vec<_> = shown.map(|(_, hitch)| hitch.summary.clone()).collect();
-            let omitted = self.hitches.len() - shown.len();
-            let order = if self.hitches.len() > 1 {
+            let omitted = self.hitch_count - shown.len();
+            let order = if self.hitch_count > 1 {
                 ", worst first"
             } else {
                 ""
             };
-            document.heading(words::count(self.hitches.len(), "hitch") + order);
+            document.heading(words::count(self.hitch_count, "hitch") + order);
             document.bullets(shown);
             document.omitted(omitted);
         }

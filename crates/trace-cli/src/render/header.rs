@@ -138,7 +138,7 @@ fn losses(stats: &Stats) -> Option<String> {
     ];
     let is_stated = counts.iter().any(|count| meta.contains_key(count.0));
     let lost = joined(counts.map(|(key, noun, fate)| {
-        let count = meta.get(key)?.as_u64().filter(|&count| count > 0)?;
+        let count = Some(trace_analysis::stated_count(meta, key)).filter(|&count| count > 0)?;
         Some(format!("{} {fate}", words::count(count as usize, noun)))
     }));
     // The recorder's counts know nothing of what became of the file.

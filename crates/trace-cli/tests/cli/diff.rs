@@ -109,3 +109,17 @@ fn tables_tag_waits_and_give_huge_changes_as_multiples() {
     let shows = |line: &str| line.contains("present (wait)") && line.contains("2000x");
     assert!(text.lines().any(shows), "{text}");
 }
+
+#[test]
+fn a_run_in_the_home_folder_is_not_named_after_the_user() {
+    let sandbox = Sandbox::new();
+    write_trace(&sandbox.path("alice/t.json"), &["update"], 1.);
+    let mut command = sandbox.command(&["diff", "alice/t.json", "alice/t.json"]);
+    let home = sandbox.path("alice");
+    let output = command.env("HOME", &home).env("USERPROFILE", &home);
+    let table = String::from_utf8(output.output().unwrap().stdout).unwrap();
+    assert!(
+        table.contains("t.json") && !table.contains("alice"),
+        "{table}"
+    );
+}

@@ -115,6 +115,9 @@ fn saved_json_never_replaces_the_input() {
     sandbox
         .run(&["stats", "t.json", "--json", "./t.json"])
         .assert_error(&["is an input"]);
+    sandbox
+        .run(&["stats", "t.json", "--json", "-"])
+        .assert_error(&["name a file"]);
     let printed = sandbox.run(&[
         "stats",
         "t.json",
@@ -156,4 +159,45 @@ fn a_cut_file_or_absent_gpu_data_is_a_loss() {
         let says_it = |line: &str| line.starts_with("Lost") && line.ends_with(lost);
         assert!(text.lines().any(says_it), "{text}");
     }
+}
+
+/// The trace of format 2, with some of `otherData` replaced.
+fn write_altered(path: &std::path::Path, key: &str, value: serde_json::Value) {
+    let text = include_str!("../fixtures/format-2.json");
+    let mut trace: serde_json::Value = serde_json::from_str(text).unwrap();
+    trace["otherData"][key] = value;
+    std::fs::write(path, trace.to_string()).unwrap();
+}
+
+#[test]
+fn a_later_format_and_a_second_devices_losses_are_warned_of() {
+    let sandbox = Sandbox::new();
+    let devices = serde_json::json!([{"pid": 2}, {"pid": 3, "gpu_samples_invalid": 320}]);
+    for (key, value, code, text) in [
+        ("format", 3.into(), "newer_format", "Lost      nothing"),
+        ("devices", devices, "gpu_samples_invalid", "320 GPU samples"),
+    ] {
+        write_altered(&sandbox.path("t.json"), key, value);
+        let stats = sandbox.run(&["stats", "t.json", "--format", "json"]).json();
+        let warnings = stats["warnings"].as_array().unwrap();
+        assert!(warnings.iter().any(|it| it["code"] == code), "{warnings:?}");
+        let table = sandbox.run(&["stats", "t.json"]).stdout;
+        assert!(table.contains(text), "{table}");
+    }
+}
+
+#[test]
+fn hitches_that_top_leaves_out_are_still_counted() {
+    let sandbox = Sandbox::new();
+    let mut end = 0;
+    let frames = (0..40).map(|id| {
+        let dur = if id % 10 == 5 { 50_000 } else { 10_000 };
+        end += dur;
+        serde_json::json!({"ph": "X", "pid": 1, "tid": 1, "name": "frame", "ts": end - dur, "dur": dur})
+    });
+    let trace = serde_json::Value::from_iter(frames);
+    std::fs::write(sandbox.path("t.json"), trace.to_string()).unwrap();
+    let table = sandbox.run(&["diagnose", "t.json", "--top", "1"]).stdout;
+    assert!(table.contains("4 hitches"), "{table}");
+    assert_eq!(table.matches("- Frame").count(), 1, "{table}");
 }

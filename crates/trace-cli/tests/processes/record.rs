@@ -7,6 +7,7 @@ crate::tests![
     exit_stops_a_game_that_runs_on,
     other_parts_of_the_variable_and_the_commands_own_flag_are_kept,
     an_earlier_trace_is_not_taken_for_the_new_one,
+    a_dump_is_not_taken_for_the_trace,
     a_crash_leaves_a_repaired_trace_and_an_error,
     a_hung_game_is_stopped_at_the_time_out,
     #[cfg(unix)]
@@ -100,6 +101,19 @@ fn an_earlier_trace_is_not_taken_for_the_new_one() {
     let below_a_file = run(&mut record(&sandbox, "-o traces/t.json/t.json", ""));
     below_a_file.assert_error(&["cannot write"]);
     assert_eq!(frames_in_whole_trace(&sandbox), 8);
+}
+
+fn a_dump_is_not_taken_for_the_trace() {
+    for out in ["t-{pid}.json", "t-{n}.json"] {
+        let sandbox = Sandbox::new();
+        let flags = format!("--exit --frames 400 --skip 0 -o {out}");
+        let mut command = record(&sandbox, &flags, "");
+        // Every frame is a hitch.
+        command.env("AMORIS_TRACE", "hitch=1ms,before=2,after=1");
+        let stats = run(command.env("WORK_MS", "2")).json();
+        assert_eq!(stats["frames"], 400, "{out}");
+        assert!(sandbox.path("").read_dir().unwrap().count() > 1);
+    }
 }
 
 fn a_crash_leaves_a_repaired_trace_and_an_error() {
