@@ -6,7 +6,7 @@ use trace_format::{Cut, Nanos, Trace};
 
 use crate::layout::Layout;
 use crate::metrics::{CpuMetrics, GpuMetrics, SeriesBuilder};
-use crate::{FrameFigures, Selection, SelectionError, Warning, meta, metric, stats, words};
+use crate::{FrameFigures, Selection, SelectionError, Warning, meta, metric, order, stats, words};
 
 /// A trace, sorted into frames and measured. Every result is taken from one of these.
 pub struct Analysis<'t> {
@@ -38,6 +38,7 @@ impl<'t> Analysis<'t> {
             analysis.uncalibrated(),
             analysis.captured(),
             analysis.unlabelled(),
+            analysis.untimed_passes(),
         ];
         analysis.warnings.extend(found.into_iter().flatten());
         Ok(analysis)
@@ -99,6 +100,29 @@ impl<'t> Analysis<'t> {
     pub(crate) fn expects_gpu_data(&self) -> bool {
         let meta = &self.layout.trace.meta;
         !self.gpu.is_empty() || meta.get(key::GPU_TIMESTAMPS) == Some(&true.into())
+    }
+
+    /// The median time that a device's passes and scopes cover, if that is well over its passes'
+    /// own, as when a scope is around a library's untimed passes.
+    pub(crate) fn scoped_gpu_ms(&self, device: usize) -> Option<f64> {
+        let gpu = &self.gpu[device];
+        let covered = order::median_ms(gpu.covered.iter().map(|it| it.1))?;
+        let passes = order::median_ms(gpu.frames.iter().map(|it| it.active));
+        (covered > passes.unwrap_or(0.0) * 1.25).then_some(covered)
+    }
+
+    fn untimed_passes(&self) -> Option<Warning> {
+        // With no pass at all the row is absent, and the gate refuses by itself.
+        let mut devices = (0..self.gpu.len()).filter(|&it| !self.gpu[it].frames.is_empty());
+        let covered = devices.find_map(|device| self.scoped_gpu_ms(device));
+        covered.map(|_| {
+            let row = metric::GPU_ACTIVE;
+            let message = format!(
+                "much GPU time lies in scopes but in no timed pass, so `{row}` and the default \
+                 gate leave it out; gate such a scope with --gate gpu:NAME"
+            );
+            Warning::new("untimed_passes", message)
+        })
     }
 
     fn unfinished(&self) -> Option<Warning> {

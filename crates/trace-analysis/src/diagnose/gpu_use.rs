@@ -111,14 +111,13 @@ pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
     } else {
         "about "
     };
-    let scopes = analysis
-        .scoped_gpu_ms(device)
-        .map_or(String::new(), |time| {
-            format!(
-                " That counts passes only; with its scopes, a frame covers {}.",
-                ms(time)
-            )
-        });
+    let (state, scopes) = match analysis.scoped_gpu_ms(device) {
+        Some(time) => (
+            "runs no timed pass",
+            format!(" With its scopes, a frame covers {}.", ms(time)),
+        ),
+        None => ("is idle", String::new()),
+    };
     Some(GpuIdle {
         active_ms: active.as_millis(),
         share,
@@ -127,7 +126,7 @@ pub(super) fn idle(analysis: &Analysis, device: usize) -> Option<GpuIdle> {
         longest_gap_frame: longest.map(|(_, id)| id),
         uncovered_ms,
         summary: format!(
-            "{name} is idle for {hedge}{:.0}% of the time, with {gaps}. Inside a typical GPU \
+            "{name} {state} for {hedge}{:.0}% of the time, with {gaps}. Inside a typical GPU \
              frame, no pass covers {} (copies, barriers, untimed passes or a late submit).\
              {scopes}",
             share * 100.0,

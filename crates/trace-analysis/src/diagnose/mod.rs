@@ -61,15 +61,6 @@ impl Analysis<'_> {
         devices.max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0)
     }
 
-    /// The median time that a device's passes and scopes cover, if that is well over its passes'
-    /// own, as when a scope is around a library's untimed passes.
-    fn scoped_gpu_ms(&self, device: usize) -> Option<f64> {
-        let gpu = &self.gpu[device];
-        let covered = order::median_ms(gpu.covered.iter().map(|it| it.1))?;
-        let passes = order::median_ms(gpu.frames.iter().map(|it| it.active));
-        (covered > passes.unwrap_or(0.0) * 1.25).then_some(covered)
-    }
-
     fn span_covers(&self) -> SpanCovers {
         let layout = &self.layout;
         let mut covers = HashMap::new();

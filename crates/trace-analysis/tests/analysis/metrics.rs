@@ -258,3 +258,21 @@ fn unlabelled_passes_that_share_a_row_are_warned_of() {
         );
     }
 }
+
+#[test]
+fn gpu_time_that_only_a_scope_covers_is_warned_of_and_not_called_idle() {
+    for (scope_end, warns) in [(8., true), (2.1, false)] {
+        let mut sketch = Sketch::new();
+        sketch.frame(0, [0., 10.]);
+        sketch.gpu(2, 0, &[("draw", [1., 2.])]);
+        sketch
+            .slice((2, 9), "library", [1., scope_end])
+            .category(category::GPU_SCOPE)
+            .arg(arg::FRAME, 0);
+        let diagnosis = sketch.diagnose();
+        let mut codes = diagnosis.warnings.iter().map(|it| it.code);
+        assert_eq!(codes.any(|code| code == "untimed_passes"), warns);
+        let idle = diagnosis.gpu_idle.unwrap().summary;
+        assert_eq!(idle.contains("is idle"), !warns, "{idle}");
+    }
+}
