@@ -53,7 +53,9 @@ fn scripts() -> Result<()> {
     command("shellcheck").arg(".ci/run").arg(&web_check).run()?;
     command("bash").arg(&web_check).arg("lint").run()?;
 
-    let python = packages::install_with_micromamba("python-lint", &["ruff".into(), "mypy".into()])?;
+    // Pinned, because a new release brings new rules.
+    let linters = ["ruff=0.16".into(), "mypy=2.3".into()];
+    let python = packages::install_with_micromamba("python-lint", &linters)?;
     let script = "crates/trace-cli/src/debugger/replay.py";
     // The oldest Python that ruff knows. The script must run in qrenderdoc's 3.6.
     let ruff = ["check", "--no-cache", "--target-version=py37", script];

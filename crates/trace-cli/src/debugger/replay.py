@@ -3,6 +3,9 @@
 It also runs inside qrenderdoc, whose Python is 3.6.
 """
 
+# Python 3.6 has no `from __future__ import annotations`.
+# ruff: noqa: FA100
+
 import json
 import os
 import statistics
