@@ -94,6 +94,17 @@ impl ReadArgs {
     }
 }
 
+/// The traces of A and of B, which must be equal in number if they are `paired`.
+pub(crate) fn sides(a: &Path, b: &Path, paired: bool) -> Result<[Vec<PathBuf>; 2]> {
+    let paths = [traces_in(a)?, traces_in(b)?];
+    let [in_a, in_b] = paths.each_ref().map(Vec::len);
+    ensure!(
+        !paired || in_a == in_b,
+        "--paired needs as many runs in A as in B, not {in_a} and {in_b}"
+    );
+    Ok(paths)
+}
+
 /// The traces that one side of a comparison names: a trace, or those in a folder, by name.
 pub(crate) fn traces_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() || instruments::is_bundle(path) || is_folder_of_tables(path) {

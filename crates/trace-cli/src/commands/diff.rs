@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use trace_analysis::{DiffOptions, GateOutcome, Group, Run, diff};
 
 use super::Exit;
@@ -54,12 +54,7 @@ pub(crate) struct VerdictArgs {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let paths = [input::traces_in(&args.a)?, input::traces_in(&args.b)?];
-    let [a, b] = paths.each_ref().map(Vec::len);
-    ensure!(
-        !args.paired || a == b,
-        "--paired needs as many runs in A as in B, not {a} and {b}"
-    );
+    let paths = input::sides(&args.a, &args.b, args.paired)?;
     let selection = args.select.selection();
     let runs = [
         args.read.runs(&paths[0], &selection)?,

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use trace_analysis::view::{Comparison, Keep};
 use trace_analysis::{DiffOptions, Run};
 
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let (page, inputs) = match &args.b {
         None => (args.report()?, vec![args.trace.clone()]),
         Some(b) => {
-            let paths = [input::traces_in(&args.trace)?, input::traces_in(b)?];
+            let paths = input::sides(&args.trace, b, args.paired)?;
             (args.comparison(b, &paths)?, paths.concat())
         }
     };
@@ -80,11 +80,6 @@ impl Args {
     }
 
     fn comparison(&self, b: &Path, paths: &[Vec<PathBuf>; 2]) -> Result<String> {
-        let [in_a, in_b] = paths.each_ref().map(Vec::len);
-        ensure!(
-            !self.paired || in_a == in_b,
-            "--paired needs as many runs in A as in B, not {in_a} and {in_b}"
-        );
         let (a_view, a_runs) = self.side(&paths[0])?;
         let (b_view, b_runs) = self.side(&paths[1])?;
         let options = DiffOptions {
